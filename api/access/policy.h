@@ -1,0 +1,16 @@
+/* Who may connect: one policy for every listener. Its owner keeps it, and all that it points to, until they stop. */
+#ifndef API_ACCESS_POLICY_H
+#define API_ACCESS_POLICY_H
+
+#include "api/access/tokens.h"
+
+typedef struct api_policy {
+    const api_tokens *tokens;   /* NULL: everybody has full access */
+    const char *const *origins; /* allowed besides the dashboard's: "https://host:port", or "*" */
+    size_t origin_count;
+    const char *advertised_host;  /* optional: the name that clients reach this node by */
+    const char *certificate_path; /* PEM chain. With key_path, every listener speaks TLS only */
+    const char *key_path;
+} api_policy;
+
+#endif

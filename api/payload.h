@@ -1,0 +1,30 @@
+/* Messages made once and sent to many streams and sockets.
+ *
+ * A payload is counted by reference and must not change once it has been sent. It is encoded at most once for each
+ * format, by the first transport that needs it and never on the sender's thread. It holds one message, or several
+ * (the parts of a frame) that are delivered in order, all or none. */
+#ifndef API_PAYLOAD_H
+#define API_PAYLOAD_H
+
+#include "proto/support/arena.h"
+
+#include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct api_payload api_payload;
+
+/* Empty, with one reference; NULL without memory. Build the messages in its arena, then add them. */
+api_payload *api_payload_create(void);
+arena *api_payload_arena(api_payload *payload);
+
+/* `event_id`, unless 0, is the server-sent event's id. False without memory. */
+bool api_payload_add(api_payload *payload, const ProtobufCMessage *message, uint64_t event_id);
+
+/* For messages that point outside the arena: `release` runs, on any thread, when the last reference goes. */
+void api_payload_on_release(api_payload *payload, void (*release)(void *context), void *context);
+
+api_payload *api_payload_retain(api_payload *payload);
+void api_payload_release(api_payload *payload); /* takes NULL too */
+
+#endif
