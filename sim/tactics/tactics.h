@@ -1,0 +1,86 @@
+/*
+ * The tactical planner: stored plans, the sessions that run them, their assignments and the world's reservations.
+ *
+ * It owns copies of the messages that it is given, which have passed message_check. Each change validates completely
+ * before it alters anything; each read fills an answer in the caller's arena and alters nothing. An id that is passed
+ * by itself and names nothing is NOT_FOUND.
+ */
+#ifndef SIM_TACTICS_TACTICS_H
+#define SIM_TACTICS_TACTICS_H
+
+#include "muster/tactics.h"
+#include "muster/v1/tactics.pb-c.h"
+#include "proto/support/arena.h"
+#include "proto/support/error.h"
+
+enum {
+    TACTICS_MAX_PLANS = 256,
+    TACTICS_MAX_SESSIONS = 4096,
+    TACTICS_MAX_GATHERED = 2000000, /* assignees, and targets, of one evaluation; sources add no more */
+    TACTICS_MAX_PAIRS = 1 << 22,    /* of a batch that needs every pair */
+
+    /* The steps that all the batches of one evaluation may take: so many, and so many for each assignee and target. */
+    TACTICS_BASE_STEPS = 1 << 26,
+    TACTICS_STEPS_PER_ITEM = 256,
+};
+
+typedef struct tactics tactics;
+struct agents;
+struct squads;
+
+/* Registers the resource "tactics", the processor "tactics" and the observer of deaths. NULL when out of memory. */
+tactics *tactics_create(struct agents *agents, struct squads *squads, mu_tactics_extensions extensions);
+void tactics_destroy(tactics *planner);
+
+/* ---- Inputs ---- */
+
+bool tactics_configure(tactics *planner, const Pb__TacticsSettings *settings, const mu_path *path, mu_error *error);
+
+bool tactics_put_plan(tactics *planner, const Pb__Plan *plan, const mu_path *path, mu_error *error);
+bool tactics_delete_plan(tactics *planner, const char *id, mu_error *error);
+
+/* Both evaluate the session. `id` is optional, and receives the session's id, which lasts until it next changes. */
+bool tactics_start_session(tactics *planner, const Pb__Session *session, const mu_path *path, const char **id,
+                           mu_error *error);
+bool tactics_update_session(tactics *planner, const Pb__Session *session, const mu_path *path, mu_error *error);
+
+/* From inside another evaluation this defers the session to the next tick, as the two above do. */
+bool tactics_replan_session(tactics *planner, const char *id, mu_error *error);
+bool tactics_stop_session(tactics *planner, const char *id, mu_error *error);
+
+/* ---- Reads. NULL comes with an error ---- */
+
+Pb__Plan *tactics_get_plan(const tactics *planner, const char *id, arena *arena, mu_error *error);
+Pb__Session *tactics_get_session(const tactics *planner, const char *id, arena *arena, mu_error *error);
+
+Pb__ListPlansResponse *tactics_list_plans(const tactics *planner, const Pb__ListPlansRequest *request, arena *arena,
+                                          mu_error *error);
+Pb__ListSessionsResponse *tactics_list_sessions(const tactics *planner, const Pb__ListSessionsRequest *request,
+                                                arena *arena, mu_error *error);
+Pb__ListAssignmentsResponse *tactics_list_assignments(const tactics *planner, const Pb__ListAssignmentsRequest *request,
+                                                      arena *arena, mu_error *error);
+Pb__ListReservationsResponse *tactics_list_reservations(const tactics *planner,
+                                                        const Pb__ListReservationsRequest *request, arena *arena,
+                                                        mu_error *error);
+Pb__ExplainSessionResponse *tactics_explain_session(const tactics *planner, const Pb__ExplainSessionRequest *request,
+                                                    arena *arena, mu_error *error);
+
+/* ---- For the layers above, which run sessions of their own ---- */
+
+/* All that starting it would check, except that its id is free. */
+bool tactics_check_session(const tactics *planner, const Pb__Session *session, const mu_path *path, mu_error *error);
+
+typedef struct session_status {
+    uint32_t replan_count;
+    uint32_t assignment_count;
+    Pb__Session__Result last_result;
+} session_status;
+
+/* False if there is no such session. */
+bool tactics_session_status(const tactics *planner, const char *id, session_status *status);
+
+/* The one listener is told, from inside the evaluation, of each ASSIGNMENTS_AVAILABLE and ASSIGNMENTS_UNAVAILABLE. */
+typedef void availability_listener(void *context, const char *session, bool available);
+void tactics_listen(tactics *planner, availability_listener *listener, void *context);
+
+#endif
