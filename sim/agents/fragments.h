@@ -1,0 +1,192 @@
+/*
+ * The fragments of an agent, apart from those of movement and squads. Hot ones are small; a trait that a template lacks
+ * adds none. Only sim/agents writes them.
+ */
+#ifndef SIM_AGENTS_FRAGMENTS_H
+#define SIM_AGENTS_FRAGMENTS_H
+
+#include "muster/ecs.h"
+#include "sim/core/list.h"
+#include "sim/core/maths.h"
+
+/* Bounds that every reachable state keeps, and that an import must therefore meet. */
+#define AGENT_MAX_COORDINATE 1e8
+#define AGENT_MIN_RADIUS 0.01F
+#define AGENT_MAX_RADIUS 32.0F
+#define AGENT_MAX_SPEED 100.0F
+
+enum {
+    AGENT_MAX_ORDERS = 32,  /* the current one included */
+    AGENT_MAX_SLOWS = 8,    /* a further one replaces the weakest, if it is stronger */
+    AGENT_MAX_AILMENTS = 8, /* stacks of damage over time; a further one replaces the one with least left */
+    AGENT_MAX_NAME_BYTES = 128,
+};
+
+/* ---- Every agent has these ---- */
+
+extern const mu_element POSITION; /* vec2: its foot */
+extern const mu_element VELOCITY; /* vec2 */
+extern const mu_element FACING;   /* a unit vec2 */
+extern const mu_element RADIUS;   /* float, as scaled */
+extern const mu_element MASS;     /* float */
+extern const mu_element TEAM;     /* uint8_t */
+
+/* Which of the tags that the engine keeps true hold. */
+typedef enum agent_state {
+    STATE_SLOWED = 1 << 0,
+    STATE_BURNING = 1 << 1,
+    STATE_POISONED = 1 << 2,
+    STATE_SLEEPING = 1 << 3,
+    STATE_CHILLED = 1 << 4, /* lately hit by ice: for viewers, with no tag */
+    STATE_WOUNDED = 1 << 5, /* these two are never stored: agents_states works them out */
+    STATE_AIRBORNE = 1 << 6,
+} agent_state;
+
+extern const mu_element STATUS; /* uint8_t: the agent_state bits that are stored */
+
+typedef struct identity {
+    uint16_t version; /* of its template: see agents_template */
+    uint16_t tag_set; /* its own tags */
+} identity;
+
+extern const mu_element IDENTITY;
+
+typedef enum task_source {
+    TASK_NONE,
+    TASK_ASSIGNED,
+    TASK_ORDERED,
+    TASK_DONE, /* an assigned command that has finished: the agent is as free as with none */
+} task_source;
+
+/* A command with its target. An assignment and a direct order exclude each other, so an agent has room for one. */
+typedef struct task {
+    vec2 place;
+    float height;
+    uint32_t target; /* an agent, or 0 */
+    uint16_t command;
+    uint8_t action; /* a Pb__Command__Action, as the command had it when it was given */
+    uint8_t source; /* a task_source */
+    bool has_place;
+} task;
+
+extern const mu_element TASK;
+
+/* ---- From traits ---- */
+
+typedef struct health {
+    float points;
+    float max;
+    float shield;
+    uint32_t hit_tick; /* presentation: the world's tick just after it was last hit, or 0 */
+} health;
+
+extern const mu_element HEALTH;
+extern const mu_element REGENERATES; /* a marker */
+extern const mu_element LIFESPAN;    /* uint32_t: the tick in which it dies */
+
+/* Whom an agent is dealing with. Those that perceive, attack, heal or patrol have one. */
+typedef struct attention {
+    uint32_t subject;   /* the agent that it is attacking or healing, or 0 */
+    uint32_t look_tick; /* when it next looks about; 0 before its first look */
+    vec2 post;          /* where it stood when it took up a chase of its own accord */
+    uint8_t errand;     /* an errand */
+} attention;
+
+typedef enum errand {
+    ERRAND_NONE,
+    ERRAND_CHASING,
+    ERRAND_RETURNING, /* it strayed too far, and is going back to its post */
+} errand;
+
+extern const mu_element ATTENTION;
+
+typedef struct weapon {
+    uint32_t ready_tick; /* when the attack under way lands, or else when the next can start */
+    uint32_t victim;     /* of the attack under way, or 0 */
+    float multiplier;    /* of damage */
+} weapon;
+
+extern const mu_element WEAPON;
+extern const mu_element HEALER; /* uint32_t: the tick in which it can next heal */
+
+typedef struct patrol {
+    vec2 home;
+    vec2 stop;
+    uint32_t leave_tick; /* when it leaves the stop; 0 while it is on its way there */
+} patrol;
+
+extern const mu_element PATROL;
+extern const mu_element COLLECTOR; /* a marker */
+
+/* Damage is counted in whole fractions of a point, so that no sum depends on its order. */
+enum { DAMAGE_UNITS_PER_POINT = 1 << 16 };
+
+/* What an agent or a team has done and suffered. Agents that have health, attack or collect have one. */
+typedef struct tally {
+    uint64_t dealt; /* damage units */
+    uint64_t taken;
+    uint64_t collected;
+    uint32_t kills;
+} tally;
+
+extern const mu_element TALLY;
+
+static inline double damage_to_points(uint64_t units)
+{
+    return (double)units / DAMAGE_UNITS_PER_POINT;
+}
+
+/* ---- Rare ---- */
+
+/* Only an agent that is raised, tilted or scaled has one. Its whole rotation is its yaw times its tilt. */
+typedef struct pose {
+    float elevation;
+    float tilt[4]; /* a unit quaternion: x, y, z, w */
+    float scale[3];
+} pose;
+
+extern const mu_element POSE;
+
+typedef struct order_queue {
+    LIST(task) waiting;
+} order_queue;
+
+extern const mu_element ORDER_QUEUE; /* sparse */
+
+typedef struct slow {
+    float strength;
+    uint32_t end_tick;
+} slow;
+
+/* One stack of damage over time. */
+typedef struct ailment {
+    float damage; /* of each part, after resistance */
+    uint32_t source;
+    uint32_t next_tick;
+    uint32_t interval_ticks;
+    uint16_t parts; /* still to come */
+    uint8_t team;   /* the source's */
+} ailment;
+
+typedef enum mark {
+    MARK_FIRE,
+    MARK_ICE,
+    MARK_POISON,
+    MARK_COUNT,
+    MARK_NONE = MARK_COUNT,
+} mark;
+
+typedef struct afflictions {
+    LIST(slow) slows;
+    LIST(ailment) ailments;
+    uint32_t mark_end_ticks[MARK_COUNT];
+} afflictions;
+
+extern const mu_element AFFLICTIONS; /* sparse */
+
+extern const mu_element BINDING_KEY, PLAYER; /* sparse, each an owned char * */
+
+/* Registers them all, and requires those that every agent has. */
+void fragments_register(mu_ecs *ecs, mu_family *agents);
+
+#endif

@@ -1,0 +1,17 @@
+/* What the dead leave behind: the entities of the "loot" family. Each has one PIECE fragment. */
+#ifndef SIM_AGENTS_LOOT_H
+#define SIM_AGENTS_LOOT_H
+
+#include "sim/agents/agents.h"
+
+enum { LOOT_MAX = 262144 }; /* past it nothing drops */
+
+typedef struct piece {
+    vec2 position;
+    uint32_t end_tick; /* in which it vanishes; 0 for never */
+    uint16_t version;  /* of the template that dropped it, whose `loot` has its kind and value */
+} piece;
+
+extern const mu_element PIECE;
+
+#endif

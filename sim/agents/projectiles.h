@@ -1,0 +1,29 @@
+/* Shots in flight: the entities of the "projectile" family. Each has one SHOT fragment. */
+#ifndef SIM_AGENTS_PROJECTILES_H
+#define SIM_AGENTS_PROJECTILES_H
+
+#include "sim/agents/agents.h"
+
+enum {
+    PROJECTILES_MAX = 2000000, /* past it an attack looses nothing */
+    PROJECTILE_MAX_PIERCE = 16,
+};
+
+typedef struct shot {
+    vec2 position;
+    vec2 velocity;
+    float height;
+    float climb;      /* metres a second */
+    float multiplier; /* of damage, the critical one included */
+    uint32_t shooter;
+    uint32_t target;
+    uint32_t end_tick; /* in which it falls to the ground */
+    uint16_t version;  /* of the shooter's template */
+    uint8_t team;
+    bool critical;
+    LIST(uint32_t) pierced; /* the bodies that it has gone through */
+} shot;
+
+extern const mu_element SHOT;
+
+#endif
