@@ -1,0 +1,92 @@
+# make          build build/muster
+# make run      install what is missing, build, and serve an example battle
+# make test     install what is missing, build, and run the unit and end-to-end tests
+# make bench    measure the performance targets
+# make lint     run the formatters, linters and type checkers
+# Variants go in a folder of their own, for example: make BUILD=build/asan SANITIZE=address,undefined unit
+
+BUILD ?= build
+GENERATED := build/generated
+PYTHON ?= /usr/bin/python3
+OPTIMISE ?= -O2 -g1
+GRPC_PROTOS ?= /usr/share/grpc-proto
+
+WARNINGS := -Wall -Wextra -Werror -Wvla -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers
+# Results must be the same everywhere, so no multiply and add may be fused, and char has one signedness.
+EXACT := -ffp-contract=off -fno-math-errno -fsigned-char
+INCLUDES := -I. -Iproto/include -Isim/include -isystem $(GENERATED) -isystem /usr/include/postgresql
+SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+LANGUAGE := -std=c17 -D_GNU_SOURCE $(INCLUDES)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(EXACT) $(OPTIMISE) $(SANITIZER) -fPIC -fvisibility=hidden -pthread -MD -MP \
+	$(CPPFLAGS) $(CFLAGS)
+LINK = $(OPTIMISE) $(SANITIZER) -pthread -Wl,--as-needed $(LDFLAGS)
+ENGINE_LIBRARIES := -lprotobuf-c -lxxhash -lzstd -lm
+LIBRARIES := -lmicrohttpd -lgrpc -lgpr -lnng -ljansson -lsqlite3 -lpq $(ENGINE_LIBRARIES)
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+
+PROTOS := $(sort $(wildcard proto/muster/v1/*.proto))
+GENERATED_SOURCES := $(GENERATED)/muster/v1/schema.c \
+	$(patsubst proto/%.proto,$(GENERATED)/%.pb-c.c,$(filter-out %/options.proto,$(PROTOS)))
+KERNELS := $(filter %.kernel.c,$(call sources,sim))
+WIDE_KERNELS := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),$(KERNELS:.c=.avx2.c) $(KERNELS:.c=.avx512.c))
+ENGINE := $(call objects,$(GENERATED_SOURCES) $(call sources,proto sim) $(WIDE_KERNELS))
+API := $(call objects,$(call sources,api))
+SERVICE := $(call objects,$(filter-out service/main.c,$(call sources,service)))
+PRODUCT := $(SERVICE) $(API) $(ENGINE)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+all: $(BUILD)/muster
+
+$(BUILD)/muster: $(call objects,service/main.c) $(PRODUCT)
+	@echo "link $@"
+	@$(CC) $(LINK) -o $@ $^ $(LIBRARIES)
+
+$(GENERATED)/schema.pb: $(PROTOS)
+	@mkdir -p $(@D)
+	@protoc -Iproto -I$(GRPC_PROTOS) --include_imports --include_source_info --descriptor_set_out=$@ $^ \
+		grpc/health/v1/health.proto grpc/reflection/v1/reflection.proto grpc/reflection/v1alpha/reflection.proto
+
+# The generator rewrites only the files that change. Make includes its stamp, so it looks at their times afresh.
+$(GENERATED)/stamp.mk: $(GENERATED)/schema.pb proto/tools/generate_c.py proto/tools/schema.py
+	@echo "generate the schema's C code"
+	@$(PYTHON) -B proto/tools/generate_c.py $< $(GENERATED)
+	@touch $@
+
+$(call objects,proto/support/descriptor_set.c): $(GENERATED)/schema.pb
+$(call objects,$(GENERATED_SOURCES)): WARNINGS :=
+
+define compile
+@mkdir -p $(@D)
+@$(if $(VERBOSE),echo $(COMPILE) $(1) $<,echo "compile $<")
+@$(COMPILE) $(1) -c $< -o $@
+endef
+
+# Compiler caches do not see the files that a source embeds.
+$(call objects,$(shell grep -rl --include='*.c' '^EMBED_FILE' proto api service 2>/dev/null)): \
+	COMPILE := CCACHE_DISABLE=1 $(COMPILE) -Wa,-I$(GENERATED)
+
+$(BUILD)/objects/%.kernel.o: %.kernel.c
+	$(call compile,-DSIMD_LANES=4)
+$(BUILD)/objects/%.kernel.avx2.o: %.kernel.c
+	$(call compile,-DSIMD_LANES=8 -mavx2 -mbmi -mbmi2)
+$(BUILD)/objects/%.kernel.avx512.o: %.kernel.c
+	$(call compile,-DSIMD_LANES=16 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mbmi -mbmi2)
+$(BUILD)/objects/%.o: %.c
+	$(call compile)
+
+clean:
+	rm -rf build
+
+include tests/tests.mk
+
+# These goals work before any package is installed.
+ifneq ($(filter-out clean run test format,$(or $(MAKECMDGOALS),all)),)
+include $(GENERATED)/stamp.mk
+-include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)
+endif

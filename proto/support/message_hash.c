@@ -1,0 +1,65 @@
+/* A hash of what a message means, whatever way it was written. */
+#include <string.h>
+#include <xxhash.h>
+
+#include "proto/support/field.h"
+#include "proto/support/message.h"
+#include "proto/support/text.h"
+
+static uint64_t combine(uint64_t hash, uint64_t value)
+{
+    return XXH3_64bits_withSeed(&value, sizeof value, hash);
+}
+
+static uint64_t hash_text(const char *text)
+{
+    uint64_t hash = 0;
+    while (*text != '\0') {
+        char folded[128];
+        size_t length = 0;
+        while (*text != '\0' && length < sizeof folded)
+            folded[length++] = text_lower(*text++);
+        hash = XXH3_64bits_withSeed(folded, length, hash);
+    }
+    return hash;
+}
+
+static uint64_t hash_value(const ProtobufCFieldDescriptor *field, const void *value)
+{
+    const ProtobufCBinaryData *bytes = value;
+    uint64_t bits = 0;
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return message_hash(*(void *const *)value);
+    case PROTOBUF_C_TYPE_STRING:
+        return hash_text(*(char *const *)value);
+    case PROTOBUF_C_TYPE_BYTES:
+        return XXH3_64bits(bytes->data, bytes->len);
+    default:
+        if (field_number(field, value) != 0)
+            memcpy(&bits, value, field_value_size(field));
+        return bits;
+    }
+}
+
+uint64_t message_hash(const void *message)
+{
+    if (message == NULL)
+        return 0;
+    const ProtobufCMessageDescriptor *descriptor = ((const ProtobufCMessage *)message)->descriptor;
+    const schema_field *rules = schema_of(descriptor)->fields;
+    uint64_t hash = 1;
+    for (unsigned i = 0; i < descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
+        if (rules[i].presentation || rules[i].output || !field_is_set(message, field))
+            continue;
+        field_values values = field_get(message, field);
+        uint64_t items = 0;
+        for (size_t item = 0; item < values.count; item++) {
+            uint64_t value = hash_value(field, field_value(values, item));
+            items = rules[i].map ? items + value : combine(items, value);
+        }
+        hash = combine(combine(hash, field->id), items);
+    }
+    return hash;
+}
