@@ -1,0 +1,51 @@
+/* A world's memory account: every block that the engine holds is counted here. See muster/host.h for the basics. */
+#ifndef SIM_CORE_MEMORY_H
+#define SIM_CORE_MEMORY_H
+
+#include <stdatomic.h>
+
+#include "muster/host.h"
+
+enum {
+    MEMORY_CACHE_LINE = 64
+};
+
+/* A zeroed one is ready for use. */
+struct mu_memory {
+    atomic_size_t used;
+    atomic_size_t peak;
+    atomic_bool failed;
+    size_t limit; /* Allocations fail beyond this many bytes; 0 for no limit. */
+    atomic_uint_fast64_t
+        failures; /* For fault injection: if not 0, counts down, and the allocation that ends it fails. */
+};
+
+#define MEMORY_NEW(memory, type, count) ((type *)mu_allocate((memory), (count), sizeof(type)))
+
+/* Not zeroed, and aligned to a cache line. It is freed by mu_free, and cannot be reallocated. */
+void *memory_aligned(mu_memory *memory, size_t count, size_t size);
+
+/* An aligned scratch block of at least this size: `block` itself if that will do, else a new one with some room to
+ * grow. The contents are not kept. On failure `block` is freed, so assign the result either way. */
+void *memory_scratch(mu_memory *memory, void *block, size_t count, size_t size);
+
+#define MEMORY_SCRATCH(memory, pointer, count)                                                                         \
+    (((pointer) = memory_scratch((memory), (pointer), (count), sizeof *(pointer))) != NULL)
+
+void *memory_copy(mu_memory *memory, const void *bytes, size_t size);
+char *memory_text(mu_memory *memory, const char *text);
+
+/* A deep copy of a protobuf message in one block. NULL gives NULL. */
+void *memory_message(mu_memory *memory, const void *message);
+
+static inline bool memory_failed(const mu_memory *memory)
+{
+    return atomic_load_explicit(&memory->failed, memory_order_relaxed);
+}
+
+static inline size_t memory_used(const mu_memory *memory)
+{
+    return atomic_load_explicit(&memory->used, memory_order_relaxed);
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* Sorting that takes linear time and gives the same order everywhere, which qsort does not promise for equal items. */
+#ifndef SIM_CORE_SORT_H
+#define SIM_CORE_SORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Both sort rising, in place. `spare` has room for `count` items. To sort things, put a key above an index or id. */
+void sort_u32(uint32_t *items, uint32_t *spare, size_t count);
+void sort_u64(uint64_t *items, uint64_t *spare, size_t count);
+
+/* A key that sorts as the number does. */
+static inline uint32_t sort_key_of_float(float value)
+{
+    uint32_t bits = 0;
+    value += 0.0f; /* Makes -0 equal to 0. */
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 31 != 0 ? ~bits : bits | 0x80000000U;
+}
+
+#endif
