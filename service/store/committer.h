@@ -1,0 +1,53 @@
+/* Group commit: one thread that takes all the batches waiting and commits them together, so that many worlds share one
+ * sync of the disk and no tick waits for it.
+ *
+ * Commits are finished in the order submitted. Those of one lane (a world) depend on each other: once one has failed
+ * the rest fail too, untried, until the lane's owner has gone back to what is stored and mended the lane. */
+#ifndef SERVICE_STORE_COMMITTER_H
+#define SERVICE_STORE_COMMITTER_H
+
+#include <stdatomic.h>
+
+#include "service/store/store.h"
+
+typedef struct committer committer;
+
+/* Starts zeroed. */
+typedef struct commit_lane {
+    atomic_uint unfinished;
+    atomic_bool failed;
+    mu_error failure; /* may be read once `failed` is seen */
+} commit_lane;
+
+/* One with no writes is a barrier: it only waits for those before it. */
+typedef struct commit {
+    store_batch batch;
+    commit_lane *lane;
+    /* On the committer's thread, so it must be quick. The outcome is in the batch, whose writes are already freed. */
+    void (*finished)(struct commit *commit);
+    struct commit *next;
+} commit;
+
+typedef struct commit_counts {
+    uint64_t transactions;
+    uint64_t batches;
+    uint64_t failures; /* of batches */
+    uint64_t bytes;
+} commit_counts;
+
+/* The store is lent. */
+committer *committer_create(store *store, mu_error *error);
+
+/* Finishes what was submitted first. */
+void committer_destroy(committer *committer);
+
+void committer_submit(committer *committer, commit *commit);
+commit_counts committer_counts(committer *committer);
+
+/* Whether all that was submitted on the lane is durable. */
+static inline bool commit_lane_is_settled(commit_lane *lane)
+{
+    return atomic_load(&lane->unfinished) == 0 && !atomic_load(&lane->failed);
+}
+
+#endif
