@@ -21,7 +21,7 @@
 
 enum {
     AGENTS_MAX = 2000000,
-    AGENT_MAX_TAGS = TEMPLATES_MAX_DEPTH * 32 + TAG_SET_MAX_TAGS + 6, /* its template's, its own and its states' */
+    AGENT_MAX_TAGS = TEMPLATE_MAX_TAGS + TAG_SET_MAX_TAGS + 6, /* its template's, its own and its states' */
 };
 
 /* Fragments resolved once, for ecs_view_get. */
@@ -67,6 +67,7 @@ typedef struct agents {
 
     /* The module's own. */
     table bindings; /* from the hash of a binding key to its agent */
+    bool ticking;   /* one of its processors is running, as opposed to an input */
     struct combat *combat;
     struct behaviour *behaviour;
 } agents;
@@ -179,14 +180,20 @@ static inline agent_profile agents_profile(const agents *self, mu_view agent)
     return agent_profile_make(agents_identity(self, agent), agents_states(self, agent));
 }
 
-/* Writes a profile's tags, sorted and without repeats, and returns how many. They last until the next input. */
+/* Writes a profile's tags, without repeats, and returns how many. They last until the next input. */
 uint32_t agents_tags(const agents *self, agent_profile profile, const char *tags[AGENT_MAX_TAGS]);
+
+/* Whether a profile's tags satisfy this one. */
+bool agents_hold(const agents *self, agent_profile profile, const char *wanted);
 
 /* The height of its foot, and its whole rotation as a quaternion. `stance` and `air` may be NULL. */
 float agent_height(const pose *stance, const flight *air);
-void agent_rotation(vec2 facing, const pose *stance, float rotation[4]);
+quat agent_rotation(vec2 facing, const pose *stance);
 
 /* A time in ticks: the nearest, and at least one if it is above zero. */
-uint32_t agents_ticks(const agents *self, float seconds);
+static inline uint32_t agents_ticks(const agents *self, float seconds)
+{
+    return seconds_to_ticks(seconds, self->tick_rate);
+}
 
 #endif

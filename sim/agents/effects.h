@@ -6,8 +6,11 @@
 #define SIM_AGENTS_EFFECTS_H
 
 #include "muster/ecs.h"
+#include "muster/v1/visual.pb-c.h"
 #include "sim/core/list.h"
 #include "sim/core/maths.h"
+
+struct agents;
 
 enum {
     EFFECTS_MAX_DEATHS = 16384,
@@ -22,6 +25,12 @@ typedef enum effect_kind {
     EFFECT_IMPACT, /* a projectile has struck a wall or the ground */
     EFFECT_SPLASH,
     EFFECT_PICKUP,
+
+    /* These are shown only for a template whose visual has a rule for them. */
+    EFFECT_SPAWN,
+    EFFECT_ATTACK,
+    EFFECT_PROJECTILE, /* its parent is a projectile */
+    EFFECT_LOOT,       /* its parent is loot */
 } effect_kind;
 
 typedef struct effect {
@@ -35,6 +44,7 @@ typedef struct effect {
     uint16_t version; /* of the parent's template, or of the attacker's for a free one */
     uint8_t team;     /* likewise */
     uint8_t kind;     /* an effect_kind */
+    uint8_t rule;     /* 0 for the plain effect, or n for the visual's effects[n - 1], if it still has that many */
 } effect;
 
 /* The "effects" resource. */
@@ -48,14 +58,14 @@ typedef struct effect_table {
 void effects_create(effect_table *effects, mu_ecs *ecs);
 void effects_destroy(effect_table *effects);
 
-static inline bool effects_have_room(const effect_table *effects, effect_kind kind)
-{
-    return kind == EFFECT_DEATH ? effects->deaths < EFFECTS_MAX_DEATHS
-                                : effects->live.count - effects->deaths < EFFECTS_MAX_OTHERS;
-}
+/* The effect_kind bits for which a visual, which may be NULL, has rules. */
+uint32_t effects_ruled_by(const Pb__Visual *visual);
 
-/* Gives it its id. */
-void effects_add(effect_table *effects, effect shown);
+/* Shows the plain effect, and one for each of its template's rules. It fills in the id, the ticks and the rule. */
+void effects_show(struct agents *self, effect shown);
+
+/* The same for an effect on a living agent. */
+void effects_show_on(struct agents *self, effect_kind kind, mu_view agent);
 
 /* Forgets those that have ended by this tick. */
 void effects_expire(effect_table *effects, uint32_t tick);

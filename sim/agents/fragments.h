@@ -84,18 +84,21 @@ extern const mu_element HEALTH;
 extern const mu_element REGENERATES; /* a marker */
 extern const mu_element LIFESPAN;    /* uint32_t: the tick in which it dies */
 
-/* Whom an agent is dealing with. Those that perceive, attack, heal or patrol have one. */
+/* Whom an agent is dealing with. Those that perceive, attack, heal or sleep have one. */
 typedef struct attention {
     uint32_t subject;   /* the agent that it is attacking or healing, or 0 */
     uint32_t look_tick; /* when it next looks about; 0 before its first look */
     vec2 post;          /* where it stood when it took up a chase of its own accord */
     uint8_t errand;     /* an errand */
+    bool obstructed;    /* a wall would stop its shot */
 } attention;
 
 typedef enum errand {
     ERRAND_NONE,
-    ERRAND_CHASING,
+    ERRAND_CHASING,   /* a subject of its own choice */
     ERRAND_RETURNING, /* it strayed too far, and is going back to its post */
+    ERRAND_AIMING,    /* it has been told whom to attack, and has not struck yet */
+    ERRAND_STRIKING,  /* and now it has */
 } errand;
 
 extern const mu_element ATTENTION;
@@ -141,8 +144,8 @@ static inline double damage_to_points(uint64_t units)
 /* Only an agent that is raised, tilted or scaled has one. Its whole rotation is its yaw times its tilt. */
 typedef struct pose {
     float elevation;
-    float tilt[4]; /* a unit quaternion: x, y, z, w */
-    float scale[3];
+    quat tilt;
+    vec3 scale;
 } pose;
 
 extern const mu_element POSE;

@@ -7,10 +7,26 @@
 /* Whether one living agent perceives another now. One that is asleep, or lacks the trait, perceives nobody. */
 bool perception_sees(const agents *self, mu_view observer, mu_view other);
 
-/* Fog of war: a team's own agents and those that they perceive, by rising id. On the world's thread, between ticks. */
-mu_ids perception_visible_to(agents *self, uint8_t team, arena *arena);
+/* The same for an observer that is known to be awake and to have the trait. `footprint` is a building's radius, or 0. */
+bool perception_reaches(const agents *self, const template_version *observer, vec2 eye, vec2 facing, float radius,
+                        vec2 place, float footprint);
 
-/* The same question about one place, such as a projectile's, given the grid of movement_survey. */
-bool perception_team_sees(const agents *self, const neighbours *grid, uint8_t team, vec2 place);
+/* The radius of a living agent if it is a building, or else 0. */
+float perception_footprint(const agents *self, mu_view agent);
+
+/* ---- Fog of war. Between ticks; both change no state ---- */
+
+/* A team's observers as they stand, in the arena. NULL when that has run out. */
+typedef struct watchers watchers;
+const watchers *perception_watchers(const agents *self, uint8_t team, arena *arena);
+
+/* Whether any of them perceives a place, such as a projectile's. Any thread may ask. */
+bool perception_watched(const watchers *team, vec2 place);
+
+/* Whether a living agent is the team's own, or is perceived by one that is. */
+bool perception_visible(const watchers *team, mu_view agent);
+
+/* All the agents that are visible to a team, by rising id. */
+mu_ids perception_visible_to(const agents *self, uint8_t team, arena *arena);
 
 #endif

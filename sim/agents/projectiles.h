@@ -14,6 +14,7 @@ typedef struct shot {
     vec2 velocity;
     float height;
     float climb;      /* metres a second */
+    float fall;       /* metres a second squared */
     float multiplier; /* of damage, the critical one included */
     uint32_t shooter;
     uint32_t target;

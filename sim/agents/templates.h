@@ -16,6 +16,7 @@ struct agents;
 enum {
     TEMPLATES_MAX = 1024,
     TEMPLATES_MAX_VERSIONS = 4096, /* in use at one time */
+    TEMPLATE_MAX_TAGS = 64,        /* with those that it inherits */
     TEMPLATES_MAX_DEPTH = 8,       /* in a chain of `extends` */
 };
 
@@ -49,7 +50,8 @@ typedef struct template_version {
     bool engages; /* of its own accord */
     bool needs_line_of_sight;
     bool blocks;
-    uint8_t mark; /* that its attack leaves */
+    uint8_t mark;          /* that its attack leaves */
+    uint32_t effect_kinds; /* presentation: a bit for each effect_kind that its visual has a rule for */
     uint64_t hash;
 
     const Pb__Body *body;

@@ -1,0 +1,126 @@
+#include "sim/agents/fragments.h"
+
+#include "muster/v1/commands.pb-c.h"
+
+#define COORDINATES MU_RANGE(-AGENT_MAX_COORDINATE, AGENT_MAX_COORDINATE)
+#define POINTS MU_RANGE(0, 1e13)
+#define UNIT MU_RANGE(-1.01, 1.01)
+
+const mu_element POSITION = {.name = "position", .layout = MU_VECTOR(vec2, COORDINATES)};
+const mu_element VELOCITY = {.name = "velocity", .layout = MU_VECTOR(vec2, MU_RANGE(-1e6, 1e6))};
+const mu_element FACING = {.name = "facing", .layout = MU_VECTOR(vec2, UNIT)};
+const mu_element RADIUS = {.name = "radius", .layout = MU_SCALAR(float, MU_RANGE(AGENT_MIN_RADIUS, AGENT_MAX_RADIUS))};
+const mu_element MASS = {.name = "mass", .layout = MU_SCALAR(float, MU_RANGE(0.0009, 1e6))};
+const mu_element TEAM = {.name = "team", .layout = MU_SCALAR(uint8_t, .index_of = "teams.records")};
+const mu_element STATUS = {.name = "status", .layout = MU_SCALAR(uint8_t, MU_RANGE(0, STATE_WOUNDED - 1))};
+
+const mu_element IDENTITY = {
+    .name = "identity",
+    .layout = MU_LAYOUT(identity, MU_FIELD(identity, version, .index_of = "templates.versions"),
+                        MU_FIELD(identity, tag_set, .index_of = "tag_sets.sets")),
+};
+
+const mu_element TASK = {
+    .name = "task",
+    .layout = MU_LAYOUT(task, MU_FLOATS(task, place, COORDINATES), MU_FIELD(task, height, COORDINATES),
+                        MU_FIELD(task, target, .family = "agent"),
+                        MU_FIELD(task, command, .index_of = "commands.definitions"),
+                        MU_FIELD(task, action, MU_RANGE(0, PB__COMMAND__ACTION__STOP)),
+                        MU_FIELD(task, source, MU_RANGE(0, TASK_DONE)), MU_FIELD(task, has_place)),
+};
+
+const mu_element HEALTH = {
+    .name = "health",
+    .layout = MU_LAYOUT(health, MU_FIELD(health, points, POINTS), MU_FIELD(health, max, MU_RANGE(0.0009, 1e13)),
+                        MU_FIELD(health, shield, POINTS), MU_FIELD(health, hit_tick, MU_PRESENTATION)),
+    .needs = {&TALLY},
+};
+
+const mu_element REGENERATES = {.name = "regenerates", .storage = MU_MARKER, .needs = {&HEALTH}};
+const mu_element LIFESPAN = {.name = "lifespan", .layout = MU_SCALAR(uint32_t), .needs = {&HEALTH}};
+
+const mu_element ATTENTION = {
+    .name = "attention",
+    .layout = MU_LAYOUT(attention, MU_FIELD(attention, subject, .family = "agent"), MU_FIELD(attention, look_tick),
+                        MU_FLOATS(attention, post, COORDINATES),
+                        MU_FIELD(attention, errand, MU_RANGE(0, ERRAND_STRIKING)), MU_FIELD(attention, obstructed)),
+};
+
+const mu_element WEAPON = {
+    .name = "weapon",
+    .layout = MU_LAYOUT(weapon, MU_FIELD(weapon, ready_tick), MU_FIELD(weapon, victim, .family = "agent"),
+                        MU_FIELD(weapon, multiplier, MU_RANGE(0, 1001))),
+    .needs = {&ATTENTION, &TALLY},
+};
+
+const mu_element HEALER = {.name = "healer", .layout = MU_SCALAR(uint32_t), .needs = {&ATTENTION}};
+
+const mu_element PATROL = {
+    .name = "patrol",
+    .layout = MU_LAYOUT(patrol, MU_FLOATS(patrol, home, COORDINATES), MU_FLOATS(patrol, stop, COORDINATES),
+                        MU_FIELD(patrol, leave_tick)),
+};
+
+const mu_element COLLECTOR = {.name = "collector", .storage = MU_MARKER, .needs = {&TALLY}};
+
+const mu_element TALLY = {
+    .name = "tally",
+    .layout = MU_LAYOUT(tally, MU_FIELD(tally, dealt), MU_FIELD(tally, taken), MU_FIELD(tally, collected),
+                        MU_FIELD(tally, kills)),
+};
+
+static const pose UPRIGHT = {.tilt = {0, 0, 0, 1}, .scale = {1, 1, 1}};
+
+const mu_element POSE = {
+    .name = "pose",
+    .layout = MU_LAYOUT_FROM(pose, &UPRIGHT, MU_FIELD(pose, elevation, COORDINATES), MU_FLOATS(pose, tilt, UNIT),
+                             MU_FLOATS(pose, scale, MU_RANGE(0, 1e6))),
+};
+
+const mu_element ORDER_QUEUE = {
+    .name = "order_queue",
+    .storage = MU_SPARSE,
+    .layout = MU_LAYOUT(order_queue, MU_STRUCT_LIST(order_queue, waiting, &TASK.layout, .max_count = AGENT_MAX_ORDERS)),
+};
+
+static const mu_layout SLOW = MU_LAYOUT(slow, MU_FIELD(slow, strength, MU_RANGE(0, 1)), MU_FIELD(slow, end_tick));
+
+static const mu_layout AILMENT =
+    MU_LAYOUT(ailment, MU_FIELD(ailment, damage, POINTS), MU_FIELD(ailment, source, .family = "agent"),
+              MU_FIELD(ailment, next_tick), MU_FIELD(ailment, interval_ticks), MU_FIELD(ailment, parts),
+              MU_FIELD(ailment, team, .index_of = "teams.records"));
+
+const mu_element AFFLICTIONS = {
+    .name = "afflictions",
+    .storage = MU_SPARSE,
+    .layout = MU_LAYOUT(afflictions, MU_STRUCT_LIST(afflictions, slows, &SLOW, .max_count = AGENT_MAX_SLOWS),
+                        MU_STRUCT_LIST(afflictions, ailments, &AILMENT, .max_count = AGENT_MAX_AILMENTS),
+                        MU_ARRAY(afflictions, mark_end_ticks)),
+    .needs = {&HEALTH},
+};
+
+typedef char *owned_text;
+
+const mu_element BINDING_KEY = {
+    .name = "binding_key",
+    .storage = MU_SPARSE,
+    .layout = MU_SCALAR(owned_text, .required = true, .max_count = AGENT_MAX_NAME_BYTES),
+};
+
+const mu_element PLAYER = {
+    .name = "player",
+    .storage = MU_SPARSE,
+    .layout = MU_SCALAR(owned_text, .required = true, .max_count = AGENT_MAX_NAME_BYTES),
+};
+
+void fragments_register(mu_ecs *ecs, mu_family *agents)
+{
+    static const mu_element *const required[] = {&POSITION, &VELOCITY, &FACING,   &RADIUS, &MASS,
+                                                 &TEAM,     &STATUS,   &IDENTITY, &TASK,   NULL};
+
+    mu_ecs_add_elements(ecs, required);
+    for (const mu_element *const *element = required; *element != NULL; element++)
+        mu_family_require(agents, *element);
+    MU_ADD_ELEMENTS(ecs, &HEALTH, &REGENERATES, &LIFESPAN, &ATTENTION, &WEAPON, &HEALER, &PATROL, &COLLECTOR, &TALLY,
+                    &POSE, &ORDER_QUEUE, &AFFLICTIONS, &BINDING_KEY, &PLAYER);
+}
