@@ -46,7 +46,7 @@ FOR_EACH_WIDTH void sort_by_digit(const void *from, void *to, size_t count, unsi
         store(to, starts[(load(from, at, wide) >> shift) % DIGITS]++, load(from, at, wide), wide);
 }
 
-FOR_EACH_WIDTH void sort(void *items, void *spare, size_t count, bool wide)
+FOR_EACH_WIDTH void sort(void *items, void *spare, size_t count, unsigned first_bit, bool wide)
 {
     if (count <= SHORT_LIST) {
         sort_by_insertion(items, count, wide);
@@ -59,7 +59,7 @@ FOR_EACH_WIDTH void sort(void *items, void *spare, size_t count, bool wide)
         rising &= load(items, at - 1, wide) <= load(items, at, wide);
     }
     void *from = items;
-    for (unsigned shift = 0; !rising && shift < (wide ? 64U : 32U); shift += DIGIT_BITS) {
+    for (unsigned shift = first_bit; !rising && shift < (wide ? 64U : 32U); shift += DIGIT_BITS) {
         if ((differing >> shift) % DIGITS == 0)
             continue;
         void *to = from == items ? spare : items;
@@ -72,10 +72,15 @@ FOR_EACH_WIDTH void sort(void *items, void *spare, size_t count, bool wide)
 
 void sort_u32(uint32_t *items, uint32_t *spare, size_t count)
 {
-    sort(items, spare, count, false);
+    sort(items, spare, count, 0, false);
 }
 
 void sort_u64(uint64_t *items, uint64_t *spare, size_t count)
 {
-    sort(items, spare, count, true);
+    sort(items, spare, count, 0, true);
+}
+
+void sort_by_high_half(uint64_t *items, uint64_t *spare, size_t count)
+{
+    sort(items, spare, count, 32, true);
 }

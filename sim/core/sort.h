@@ -10,6 +10,23 @@
 void sort_u32(uint32_t *items, uint32_t *spare, size_t count);
 void sort_u64(uint64_t *items, uint64_t *spare, size_t count);
 
+/* As sort_u64, but quicker, for items whose low halves are rising already. */
+void sort_by_high_half(uint64_t *items, uint64_t *spare, size_t count);
+
+/* How many of the rising `items` are below `wanted`. */
+static inline uint32_t sorted_position(const uint32_t *items, uint32_t count, uint32_t wanted)
+{
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (items[middle] < wanted)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 /* A key that sorts as the number does. */
 static inline uint32_t sort_key_of_float(float value)
 {

@@ -1,0 +1,19 @@
+/* The built-in allocators. Each returns false when it would pass its step limit, or its scratch arena has failed. */
+#ifndef SIM_TACTICS_ALLOCATORS_ALLOCATORS_H
+#define SIM_TACTICS_ALLOCATORS_ALLOCATORS_H
+
+#include "sim/tactics/allocators/contest.h"
+
+/*
+ * What walking all candidates from the highest score down would choose, equal scores going by agent and then by target.
+ * It never lists them: its memory is in proportion to the lengths of the blocks' two lists.
+ */
+bool allocate_greedy(const contest *batch, allocation *run);
+
+/* The same choice, for scores that no block can state, by listing and sorting. */
+bool allocate_greedy_listed(const score_rows *rows, allocation *run);
+
+/* As many agents as can be assigned, and among such choices the highest total. */
+bool allocate_optimal(const score_rows *rows, allocation *run);
+
+#endif

@@ -1,0 +1,286 @@
+#include "sim/tactics/allocators/score_tree.h"
+#include "sim/core/lanes.h"
+
+/* A node's children are this many vectors. Loops over them unroll, so that they stay in registers. */
+enum {
+    PARTS = TREE_FAN / LANES
+};
+#define EACH_PART(part) _Pragma("GCC unroll 4") for (size_t part = 0; part < PARTS; part++)
+
+/* Beyond any place, and still finite when squared. */
+static const float FAR = 1e15f;
+
+typedef struct fan {
+    floats parts[PARTS];
+} fan;
+
+LANES_INLINE floats part_of(const float *values, size_t part)
+{
+    return floats_load(values + part * LANES);
+}
+
+/* As falloff_score. The range is tested on `nearest`, and the score taken at `distance`. */
+LANES_INLINE floats score_at(falloff falloff, floats offset, floats distance, floats nearest)
+{
+    return floats_select(floats_less(floats_of(falloff.range), nearest), floats_of(NO_SCORE),
+                         offset - falloff.slope * distance);
+}
+
+LANES_INLINE floats length_of(floats x, floats y)
+{
+    return floats_sqrt(x * x + y * y);
+}
+
+LANES_INLINE fan score_leaf(const tree_leaf *leaf, falloff falloff, const tree_search *search)
+{
+    fan scores;
+
+    EACH_PART(part)
+    {
+        floats distance = length_of(part_of(leaf->x, part) - search->from.x, part_of(leaf->y, part) - search->from.y);
+
+        scores.parts[part] = score_at(falloff, part_of(leaf->offset, part) + search->offset, distance, distance);
+    }
+    return scores;
+}
+
+LANES_INLINE fan bound_children(const tree_node *node, falloff falloff, const tree_search *search)
+{
+    fan bounds;
+
+    EACH_PART(part)
+    {
+        floats west = part_of(node->min_x, part) - search->from.x;
+        floats south = part_of(node->min_y, part) - search->from.y;
+        floats east = search->from.x - part_of(node->max_x, part);
+        floats north = search->from.y - part_of(node->max_y, part);
+        floats nearest = length_of(floats_max(floats_max(west, east), floats_of(0)),
+                                   floats_max(floats_max(south, north), floats_of(0)));
+        floats best = nearest;
+
+        if (falloff.slope < 0.0f)
+            best = floats_min(length_of(floats_min(west, east), floats_min(south, north)), floats_of(falloff.range));
+        bounds.parts[part] = score_at(falloff, part_of(node->offset, part) + search->offset, best, nearest);
+    }
+    return bounds;
+}
+
+/* A bit for each child whose score is no less than `least`. */
+LANES_INLINE uint32_t reaching(const fan *scores, float least)
+{
+    uint32_t below = 0;
+
+    EACH_PART(part)
+    {
+        below |= mask_bits(floats_less(scores->parts[part], floats_of(least))) << part * LANES;
+    }
+    return below ^ ((1U << TREE_FAN) - 1);
+}
+
+LANES_INLINE float greatest_among(const fan *scores, uint32_t children)
+{
+    floats most = floats_of(NO_SCORE);
+
+    EACH_PART(part)
+    {
+        most = floats_max(most, floats_select(mask_from_bits(children >> part * LANES), scores->parts[part], most));
+    }
+    return floats_greatest(most);
+}
+
+LANES_INLINE uint32_t lowest_index_among(const int32_t *indexes, uint32_t children)
+{
+    uint32_t best = (uint32_t)__builtin_ctz(children);
+
+    while ((children &= children - 1) != 0) {
+        uint32_t child = (uint32_t)__builtin_ctz(children);
+
+        best = indexes[child] < indexes[best] ? child : best;
+    }
+    return best;
+}
+
+/* The best of the `open` children, or TREE_FAN if none of them could beat what the search has. */
+LANES_INLINE uint32_t best_child(const fan *scores, const int32_t *indexes, uint32_t open, const tree_search *search,
+                                 float *score)
+{
+    open &= reaching(scores, search->score);
+    if (open == 0)
+        return TREE_FAN;
+    *score = greatest_among(scores, open);
+
+    uint32_t child = lowest_index_among(indexes, open & reaching(scores, *score));
+    return *score > search->score || (uint32_t)indexes[child] < search->index ? child : TREE_FAN;
+}
+
+LANES_INLINE void search_leaf(const score_tree *tree, uint32_t at, tree_search *search)
+{
+    const tree_leaf *leaf = &tree->leaves[at];
+    fan scores = score_leaf(leaf, tree->falloff, search);
+    float score = NO_SCORE;
+
+    search->steps++;
+    for (uint32_t open = UINT32_MAX, lane;
+         (lane = best_child(&scores, leaf->index, open, search, &score)) < TREE_FAN;) {
+        uint32_t index = (uint32_t)leaf->index[lane];
+
+        if (!contest_excepts(search->contest, search->block, search->by_agent ? search->searcher : index,
+                             search->by_agent ? index : search->searcher)) {
+            search->score = score;
+            search->index = index;
+            search->found = true;
+            return;
+        }
+        open &= ~(1U << lane);
+    }
+}
+
+static void search_node(const score_tree *tree, uint32_t level, uint32_t at, tree_search *search)
+{
+    const tree_node *node = &tree->nodes[level][at];
+    fan bounds = bound_children(node, tree->falloff, search);
+    float bound = NO_SCORE;
+
+    search->steps++;
+    for (uint32_t open = UINT32_MAX, child;
+         (child = best_child(&bounds, node->index, open, search, &bound)) < TREE_FAN;) {
+        if (level == 0)
+            search_leaf(tree, at * TREE_FAN + child, search);
+        else
+            search_node(tree, level - 1, at * TREE_FAN + child, search);
+        open &= ~(1U << child);
+    }
+}
+
+static void search_tree(const score_tree *tree, tree_search *search)
+{
+    if (tree->height == 0)
+        search_leaf(tree, 0, search);
+    else
+        search_node(tree, tree->height - 1, 0, search);
+}
+
+/* The columns of a node, or of a leaf seen as boxes of no size. */
+typedef struct children {
+    const float *min_x, *min_y, *max_x, *max_y, *offset;
+    const int32_t *index;
+} children;
+
+/* The least of sign * value among the children that are not empty. */
+LANES_INLINE float least_of(const children *below, const float *values, float sign)
+{
+    floats least = floats_of(-FAR);
+
+    EACH_PART(part)
+    {
+        lane_mask present = floats_less(floats_of(NO_SCORE), part_of(below->offset, part));
+
+        least = floats_max(least, floats_select(present, -sign * part_of(values, part), least));
+    }
+    return -floats_greatest(least);
+}
+
+/* With no slope a score is its offset, so only the children with the highest can give the best. */
+LANES_INLINE int32_t lowest_index(const children *below, falloff falloff, float highest)
+{
+    float needed = falloff.slope == 0.0f ? highest : -__FLT_MAX__;
+    ints lowest = ints_of(INT32_MAX);
+
+    EACH_PART(part)
+    {
+        lane_mask behind = floats_less(part_of(below->offset, part), floats_of(needed));
+
+        lowest = ints_min(lowest, ints_select(behind, lowest, ints_load(below->index + part * LANES)));
+    }
+    return ints_least(lowest);
+}
+
+/* Writes what a parent knows of its child, and returns whether that changed. */
+LANES_INLINE bool report(const children *below, falloff falloff, tree_node *parent, uint32_t lane)
+{
+    floats most = floats_of(NO_SCORE);
+
+    EACH_PART(part)
+    {
+        most = floats_max(most, part_of(below->offset, part));
+    }
+    float offset = floats_greatest(most);
+    int32_t index = lowest_index(below, falloff, offset);
+    vec2 min = {least_of(below, below->min_x, 1.0f), least_of(below, below->min_y, 1.0f)};
+    vec2 max = {-least_of(below, below->max_x, -1.0f), -least_of(below, below->max_y, -1.0f)};
+
+    if (offset == parent->offset[lane] && index == parent->index[lane] &&
+        vec2_equal(min, (vec2){parent->min_x[lane], parent->min_y[lane]}) &&
+        vec2_equal(max, (vec2){parent->max_x[lane], parent->max_y[lane]}))
+        return false;
+    parent->min_x[lane] = min.x;
+    parent->min_y[lane] = min.y;
+    parent->max_x[lane] = max.x;
+    parent->max_y[lane] = max.y;
+    parent->offset[lane] = offset;
+    parent->index[lane] = index;
+    return true;
+}
+
+/* `level` is the parent's. */
+static bool refresh(score_tree *tree, uint32_t level, uint32_t at)
+{
+    tree_node *parent = &tree->nodes[level][at / TREE_FAN];
+
+    if (level == 0) {
+        const tree_leaf *leaf = &tree->leaves[at];
+
+        return report(&(children){leaf->x, leaf->y, leaf->x, leaf->y, leaf->offset, leaf->index}, tree->falloff, parent,
+                      at % TREE_FAN);
+    }
+    const tree_node *node = &tree->nodes[level - 1][at];
+    return report(&(children){node->min_x, node->min_y, node->max_x, node->max_y, node->offset, node->index},
+                  tree->falloff, parent, at % TREE_FAN);
+}
+
+static void remove_point(score_tree *tree, uint32_t slot)
+{
+    uint32_t at = slot / TREE_FAN;
+
+    tree->leaves[at].offset[slot % TREE_FAN] = NO_SCORE;
+    for (uint32_t level = 0; level < tree->height && refresh(tree, level, at); level++)
+        at /= TREE_FAN;
+}
+
+static void summarize(score_tree *tree, uint32_t count)
+{
+    for (uint32_t level = 0; level < tree->height; level++) {
+        for (uint32_t at = 0; at < count; at++)
+            refresh(tree, level, at);
+        count = (count + TREE_FAN - 1) / TREE_FAN;
+    }
+}
+
+/* Each step takes a quadrant, and turns the rest of the coordinates into that quadrant's own. */
+static void follow_curve(const int32_t *xs, const int32_t *ys, uint32_t bits, int32_t *places)
+{
+    EACH_PART(part)
+    {
+        ints x = ints_load(xs + part * LANES);
+        ints y = ints_load(ys + part * LANES);
+        ints along = ints_of(0);
+
+        for (int32_t bit = (int32_t)bits - 1; bit >= 0; bit--) {
+            ints east = -(x >> bit & 1);
+            ints south = (y >> bit & 1) - 1;
+            ints change = ((x ^ y) ^ east) & south;
+
+            along = along << 2 | ((east & 3) ^ (~south & 1));
+            x ^= change;
+            y ^= change;
+        }
+        ints_store(places + part * LANES, along);
+    }
+}
+
+const tree_kernels *SIMD_NAME(score_tree_kernels)(void)
+{
+    static const tree_kernels KERNELS = {search_tree, remove_point, summarize, follow_curve};
+
+    return &KERNELS;
+}
