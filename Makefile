@@ -19,8 +19,8 @@ INCLUDES := -I. -Iproto/include -Isim/include -isystem $(GENERATED) -isystem /us
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 LANGUAGE := -std=c17 -D_GNU_SOURCE $(INCLUDES)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(EXACT) $(OPTIMISE) $(SANITIZER) -fPIC -fvisibility=hidden -pthread -MD -MP \
-	$(CPPFLAGS) $(CFLAGS)
-LINK = $(OPTIMISE) $(SANITIZER) -pthread -Wl,--as-needed $(LDFLAGS)
+	-ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
+LINK = $(OPTIMISE) $(SANITIZER) -pthread -Wl,--as-needed,--gc-sections $(LDFLAGS)
 ENGINE_LIBRARIES := -lprotobuf-c -lxxhash -lzstd -lm
 LIBRARIES := -lmicrohttpd -lgrpc -lgpr -lnng -ljansson -lsqlite3 -lpq $(ENGINE_LIBRARIES)
 

@@ -19,6 +19,9 @@ enum {
 #define PB_SET(message, field, value)                                                                                  \
     ((message)->field = (value), message_mark((ProtobufCMessage *)(message), &(message)->has_##field##_case))
 
+/* protobuf-c spells the field `template` with a trailing underscore. */
+#define has_template__case has_template_case /* NOLINT(bugprone-reserved-identifier) */
+
 /* `type` is the name without its prefix: PB_NEW(arena, Agent), PB_DEFAULT(Score), PB_DEFAULT(Batch__Allocator). */
 #define PB_DEFAULT(type) (&pb_default_##type)
 #define PB_OR_DEFAULT(message, type) ((message) != NULL ? (const Pb__##type *)(message) : PB_DEFAULT(type))

@@ -1,0 +1,124 @@
+/* One battle world: made from a scenario or a snapshot, changed only by inputs, advanced by ticks.
+ *
+ * One thread at a time owns a world. It copies what it keeps of any message. It knows nothing of ids, labels, pausing
+ * or storage, which are its host's. */
+#ifndef SIM_WORLD_WORLD_H
+#define SIM_WORLD_WORLD_H
+
+#include "muster/host.h"
+#include "muster/v1/world.pb-c.h"
+#include "proto/support/message.h"
+#include "sim/core/memory.h"
+#include "sim/core/simd.h"
+
+enum {
+    WORLD_RULES_VERSION = 1,
+    WORLD_MAX_SCHEDULED_INPUTS = 65536,
+    WORLD_MAX_SCHEDULED_BYTES = 64 << 20,
+    WORLD_MAX_TICK = INT32_MAX, /* so that adding any duration to a tick cannot overflow */
+};
+
+typedef struct world world;
+
+/* None of this changes a result. All zeros will do. */
+typedef struct world_options {
+    mu_host host;
+    simd_level simd;
+    size_t memory_limit;                    /* bytes; 0 for none. Making a world that needs more fails */
+    const struct mu_extensions *extensions; /* or NULL; they must outlive the world */
+    bool follower;                          /* which processors run */
+} world_options;
+
+/* Checks the whole scenario. `path` is the scenario's own. */
+world *world_create(const Pb__Scenario *scenario, const mu_path *path, const world_options *options, mu_error *error);
+void world_destroy(world *self);
+
+/* ---- Inputs ---- */
+
+/* Where an input stood in its request, for the paths in errors. */
+typedef struct input_source {
+    const mu_path *path;
+    bool bare; /* the path is that of the change itself, as in SpawnAgents; and an unknown id alone is NOT_FOUND */
+} input_source;
+
+/* Checks the input, stamps it, and applies it; or schedules it, if its executeTick is later than the world's tick. A
+ * refused input changes nothing and takes no sequence number. `result` must start empty, and is filled in the arena. */
+bool world_submit(world *self, const Pb__Input *input, input_source source, arena *arena, Pb__InputResult *result,
+                  mu_error *error);
+
+/* How many agents the input would add, for limits that depend on the machine. */
+uint32_t world_input_agents(const Pb__Input *input);
+
+/* The same for all the inputs that are scheduled. */
+uint64_t world_scheduled_agents(const world *self);
+
+/* Hears of each scheduled input as it falls due, inside world_tick. `refusal` is NULL if it applied. Errors are worded
+ * as for a bare input, and `result` lasts for the call. */
+typedef void world_due_listener(void *context, const Pb__InputResult *result, const mu_error *refusal);
+void world_listen(world *self, world_due_listener *listener, void *context);
+
+/* ---- Time ---- */
+
+/* Runs one tick, then the scheduled inputs that fall due. Fails at WORLD_MAX_TICK, and if the world breaks. */
+bool world_tick(world *self, mu_error *error);
+
+/* Memory ran out, or an extension misused the entity system, in the middle of a change. Only destroy it. */
+bool world_is_broken(const world *self);
+
+/* Reading the clock for each processor costs a small world more than its tick, so it is off at first. A host may turn
+ * it on for a sample of the ticks. */
+void world_set_timing(world *self, bool on);
+
+/* Fills in `processors` alone. */
+void world_describe_timing(const world *self, arena *arena, Pb__World__Timing *timing);
+
+/* ---- Reads, which change no state ---- */
+
+uint32_t world_current_tick(const world *self);
+uint32_t world_sequence(const world *self);
+uint32_t world_tick_rate(const world *self);
+uint32_t world_agent_count(const world *self);
+uint64_t world_last_event_index(const world *self);
+bool world_is_decided(const world *self);
+mu_memory *world_memory(world *self);
+
+/* Fills in what the simulation knows: tick, sequence, rulesVersion, seed, tickRate, agentCount, decided, winners,
+ * teams, lastEventIndex, memoryBytes, and the hash if asked. */
+void world_describe(world *self, bool with_hash, arena *arena, Pb__World *description);
+
+/* Whether a method (a METHOD_ number) is answered from a world alone: the Get and List methods of definitions, agents,
+ * sessions, assignments, reservations, inputs and events; ExplainSession, GetTerrain, FindPath and RunQuery. */
+bool world_answers(int method);
+
+/* Checks the request of such a method, and returns its response, in the arena. */
+void *world_read(world *self, int method, const void *request, arena *arena, mu_error *error);
+
+/* ---- State ---- */
+
+uint64_t world_hash(world *self);
+
+/* The hashes that the world's is made of, in a fixed order, so that a mismatch can name its field. */
+typedef struct world_field_hash {
+    const char *name;
+    uint64_t hash;
+} world_field_hash;
+
+world_field_hash *world_field_hashes(world *self, arena *arena, size_t *count);
+
+/* A quick copy of the whole state, which outlives the world. Any thread may encode or free it. */
+typedef struct state_capture state_capture;
+
+state_capture *world_capture(world *self, mu_error *error);
+void world_capture_free(state_capture *capture);
+
+/* Gives the snapshot's bytes, which the caller frees with free(). */
+bool world_encode(const state_capture *capture, ProtobufCBinaryData *snapshot, mu_error *error);
+
+/* The bytes are untrusted. `rules_version`, unless NULL, gets that of the release that wrote them. */
+world *world_restore(const void *snapshot, size_t size, const world_options *options, uint32_t *rules_version,
+                     mu_error *error);
+
+/* For tests: reorders storage, which must change nothing. */
+void world_shuffle(world *self, uint64_t seed);
+
+#endif
