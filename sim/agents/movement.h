@@ -10,6 +10,7 @@
 
 #include "muster/ecs.h"
 #include "sim/core/maths.h"
+#include "sim/core/simd.h"
 #include "sim/space/neighbours.h"
 
 struct terrain;
@@ -20,6 +21,7 @@ typedef enum goal_kind {
     GOAL_GO,    /* come within reach, or as near as the crowd there allows, and stay arrived */
     GOAL_HOLD,  /* the same, but walk back when pushed away */
     GOAL_CHASE, /* the place moves: be arrived exactly while within reach of it, and face it then */
+    GOAL_MARCH, /* the place is a slot in a marching formation: keep up with it, and close to the others */
 } goal_kind;
 
 typedef enum goal_progress {
@@ -31,9 +33,9 @@ typedef enum goal_progress {
 /* The GOAL fragment. All zeros is no goal. */
 typedef struct goal {
     vec2 place;
-    float reach;    /* metres from the agent's centre to the place that count as being there */
-    float leash;    /* movement's: how far from the place a holder may be pushed before it walks back */
-    float patience; /* movement's: rises to 1 while bodies at rest are in the way, and then the agent settles */
+    float reach;      /* metres from the agent's centre to the place that count as being there */
+    float leash;      /* movement's: how far from the place a holder may be pushed before it walks back */
+    float patience;   /* movement's: rises to 1 while bodies at rest are in the way, and then the agent settles */
     uint8_t kind;     /* a goal_kind */
     uint8_t progress; /* a goal_progress */
 } goal;
@@ -71,6 +73,7 @@ typedef struct mobility {
     float acceleration; /* metres a second squared */
     float turn;         /* the tangent of half the angle that it can turn in a tick */
     float pace;         /* the share of its speed that slows leave it, 0 to 1 */
+    float stall;        /* movement's: seconds for which it has been wedged beside a wall */
     vec2 knock;         /* metres that it is yet to be knocked back; add to it */
 } mobility;
 
@@ -95,7 +98,7 @@ extern const mu_element FLIGHT;
 extern const mu_element DRIVEN; /* a marker: its host places it, so it is immovable, though it still turns */
 
 /* Registers "flight" and "movement", both in MU_PHASE_MOVE. Returns NULL when memory has run out. */
-movement *movement_create(mu_ecs *ecs, mu_family *agents, struct terrain *terrain, float tick_seconds);
+movement *movement_create(mu_ecs *ecs, mu_family *agents, struct terrain *ground, float tick_seconds, simd_level simd);
 void movement_destroy(movement *self);
 
 /* The grid that this tick's "movement" left, for processors that run after it. It still lists those who died since. */
@@ -109,5 +112,8 @@ const neighbours *movement_survey(movement *self);
 
 /* Call after writing an agent's position, radius or team from outside a tick. */
 void movement_disturb(movement *self);
+
+/* Moves bodies out of cells that have been closed. Call it after each input; it is free if none was. */
+void movement_evict(movement *self);
 
 #endif

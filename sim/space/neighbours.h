@@ -15,7 +15,8 @@
 
 enum {
     NEIGHBOURS_MAX_CLASSES = 12,
-    NEIGHBOURS_MAX_VISITS = 4096, /* bodies that one neighbours_nearest looks at, so that a pile is not quadratic */
+    NEIGHBOURS_GROUP = 16,        /* bodies in a group; no vector is wider, and columns have as much padding */
+    NEIGHBOURS_MAX_VISITS = 2048, /* bodies that one neighbours_nearest weighs, so that a pile is not quadratic */
 };
 
 #define NEIGHBOUR_NONE UINT32_MAX
@@ -37,10 +38,12 @@ static inline void team_set_add(team_set *set, uint8_t team)
 
 /* Bodies of about one size, in rows of a height that suits them. A body's key is base + row * columns + column. */
 typedef struct size_class {
-    uint32_t first, end; /* its bodies */
-    float radius;        /* of the widest */
+    uint32_t count;
+    float narrowest, widest; /* radii */
     float rows_per_metre, columns_per_metre;
-    uint32_t rows, columns, base;
+    int32_t rows, columns;
+    uint32_t base;
+    bool aloft; /* the class of all those in the air, whatever their size, who meet nobody */
 } size_class;
 
 typedef struct neighbours {
@@ -51,14 +54,32 @@ typedef struct neighbours {
     uint8_t *team;
 
     /* The rest is the index. */
-    vec2 origin;
+    vec2 origin, extent;
     float slack; /* the furthest that a body has moved since the sort */
     size_class classes[NEIGHBOURS_MAX_CLASSES];
     uint32_t class_count;
-    uint32_t *key;
+    uint64_t *entries;      /* key << 32 | where the body is stored */
     uint32_t *bucket_first; /* the first body whose key >> bucket_shift is at least the subscript */
-    uint32_t bucket_shift;
+    uint32_t bucket_count, bucket_shift;
+    uint32_t *group_teams; /* for each NEIGHBOURS_GROUP bodies, bit team % 32 of each */
 } neighbours;
+
+/* How far beyond its edge a body looks out for others. Rows are tall enough for three of them to cover that. */
+#define NEIGHBOURS_SIGHT_RADII 2.0F
+#define NEIGHBOURS_MAX_SIGHT 4.0F
+
+static inline int32_t size_class_row(const size_class *size, float metres_from_origin)
+{
+    return (int32_t)clamp_float(metres_from_origin * size->rows_per_metre, 0, (float)(size->rows - 1));
+}
+
+static inline int32_t size_class_column(const size_class *size, float metres_from_origin)
+{
+    return (int32_t)clamp_float(metres_from_origin * size->columns_per_metre, 0, (float)(size->columns - 1));
+}
+
+/* The first body whose key is at least this one, which may be one past the last key of a class. */
+uint32_t neighbours_lower_bound(const neighbours *grid, uint32_t key);
 
 /* Returns false to end the search. */
 typedef bool neighbour_visitor(void *context, uint32_t index);

@@ -1,0 +1,48 @@
+/* What the files of the movement module share. */
+#ifndef SIM_AGENTS_MOVEMENT_INTERNAL_H
+#define SIM_AGENTS_MOVEMENT_INTERNAL_H
+
+#include "sim/agents/fragments.h"
+#include "sim/agents/movement.h"
+#include "sim/space/avoidance.h"
+#include "sim/space/neighbour_sort.h"
+#include "sim/space/terrain.h"
+
+#define MOVEMENT_MAX_STALL 8.0F /* seconds */
+
+/* One chunk's columns, beside the sort's run of the same index. The last four are NULL for bodies that cannot move. */
+typedef struct mover_run {
+    vec2 *position, *velocity, *facing;
+    const float *mass;
+    bool walks; /* it can move, and is neither driven nor in the air */
+    goal *goal;
+    mobility *mobility;
+    const waypoint *waypoint; /* NULL also while the terrain is plain */
+    const vec2 *gaze;
+} mover_run;
+
+struct movement {
+    mu_memory *memory;
+    mu_family *agents;
+    terrain *ground;
+    float tick_seconds;
+    mu_query *bodies;
+
+    /* All the rest is scratch. */
+    neighbour_sort sort;
+    LIST(mover_run) runs;
+    crowd crowd;
+    float *columns;
+    float *range_slack; /* for each range of a step, the square of the furthest that a body moved */
+    bool surveyed;      /* the grid shows the agents exactly as they stand */
+    bool cells_closed;  /* since the last eviction */
+    uint32_t ticks_since_tidy;
+    uint32_t tidy_spread; /* how far chunks were spread through the grid just after storage was last put in order */
+};
+
+/* Moves every body that has been sorted, and brings the grid up to date. */
+void movement_step(movement *self);
+
+void flight_register(mu_ecs *ecs, movement *self);
+
+#endif

@@ -1,0 +1,130 @@
+/*
+ * For kernels: finds the neighbours of a block of bodies, which are consecutive in the grid and take a lane each.
+ *
+ * Bodies that are side by side have neighbours that are side by side. So a pairing is one offset in the grid's order,
+ * with the lanes whose body has a possible neighbour at that offset, and a plain unaligned load fetches all of them.
+ */
+#ifndef SIM_SPACE_PAIRINGS_H
+#define SIM_SPACE_PAIRINGS_H
+
+#include "sim/space/neighbour_lanes.h"
+
+/* A body does not notice those of a size class that is this many times narrower: they alone give way. */
+#define PAIRINGS_MAX_SIZE_RATIO 6.0F
+
+typedef struct block {
+    int32_t first;
+    lane_mask active; /* the lanes that look for neighbours */
+    lane_vectors at;
+    floats radius;
+    floats sight; /* metres beyond its edge */
+} block;
+
+/* `sampled` marks the lanes with too many neighbours in this row to meet them all. */
+typedef void pairing_function(void *context, int32_t offset, lane_mask lanes, lane_mask sampled);
+
+typedef struct lane_spans {
+    ints first, end;
+    lane_mask sampled;
+} lane_spans;
+
+/* Cuts the spans that are too long down to the bodies between two keys, and then to those nearest the middle key. */
+static inline lane_spans trim_spans(const neighbours *grid, lane_spans spans, uint32_t lanes, const ints keys[3],
+                                    ints most)
+{
+    uint32_t sampled = 0;
+
+    for (; lanes != 0; lanes &= lanes - 1) {
+        int lane = __builtin_ctz(lanes);
+        int32_t first = (int32_t)neighbours_lower_bound(grid, (uint32_t)keys[0][lane]);
+        int32_t end = (int32_t)neighbours_lower_bound(grid, (uint32_t)keys[2][lane] + 1);
+
+        if (end - first > most[lane]) {
+            int32_t middle = (int32_t)neighbours_lower_bound(grid, (uint32_t)keys[1][lane]);
+
+            first = clamp_i32(middle - most[lane] / 2, first, end - most[lane]);
+            end = first + most[lane];
+            sampled |= 1U << lane;
+        }
+        spans.first[lane] = first;
+        spans.end[lane] = end;
+    }
+    spans.sampled = mask_from_bits(sampled);
+    return spans;
+}
+
+LANES_INLINE void pair_spans(const block *own, lane_spans spans, lane_mask lanes, pairing_function *pair, void *context)
+{
+    ints index = own->first + ints_rising();
+    lane_mask some = lanes & ints_less(spans.first, spans.end);
+    ints from = ints_select(some, spans.first - index, ints_of(INT32_MAX));
+    words count = (words)ints_select(some, spans.end - spans.first, ints_of(0));
+    int32_t end = ints_greatest(ints_select(some, spans.end - index, ints_of(INT32_MIN)));
+
+    for (int32_t offset = ints_least(from); offset < end;) {
+        lane_mask paired = words_less((uint32_t)offset - (words)from, count);
+
+        if (!mask_any(paired)) {
+            offset = ints_least(ints_select(ints_less(ints_of(offset), from), from, ints_of(INT32_MAX)));
+            continue;
+        }
+        if (offset != 0)
+            pair(context, offset, paired, spans.sampled);
+        offset++;
+    }
+}
+
+/* A row's share of bodies: well over what can stand there without overlapping, so only a pile is sampled. */
+LANES_INLINE ints most_in_row(const size_class *size, floats reach)
+{
+    float per_metre = 1.5F / (size->rows_per_metre * size->narrowest * size->narrowest);
+
+    return ints_from_floats(floats_min(reach * per_metre + 4, floats_of(512)));
+}
+
+LANES_INLINE void pair_with_class(const neighbours *grid, const size_class *size, const block *own,
+                                  pairing_function *pair, void *context)
+{
+    lane_mask active = own->active & floats_less(own->radius, floats_of(size->widest * PAIRINGS_MAX_SIZE_RATIO));
+    floats reach = floats_where(active, own->radius + own->sight + size->widest);
+    floats x = own->at.x - grid->origin.x;
+    ints own_row = size_class_rows(size, own->at.y - grid->origin.y);
+    ints rows = ints_from_floats(reach * size->rows_per_metre + 0.999F);
+    ints left = size_class_columns(size, x - reach);
+    ints right = size_class_columns(size, x + reach);
+    ints most = most_in_row(size, reach);
+    ints seen = ints_of(0);
+    int32_t furthest = ints_greatest(rows);
+
+    for (int32_t step = -furthest; step <= furthest; step++) {
+        ints row = own_row + step;
+        lane_mask lanes = active & words_less((words)row, (words)ints_of(size->rows)) &
+                          ints_less(ints_of(step < 0 ? -step : step), rows + 1);
+        if (!mask_any(lanes))
+            continue;
+
+        ints key = (int32_t)size->base + ints_select(lanes, row, own_row) * size->columns;
+        lane_spans spans = {ints_gather(grid->bucket_first, (key + left) >> grid->bucket_shift),
+                            ints_gather(grid->bucket_first + 1, (key + right) >> grid->bucket_shift),
+                            mask_from_bits(0)};
+        uint32_t too_long = mask_bits(lanes & ints_less(most, spans.end - spans.first));
+        if (too_long != 0)
+            spans = trim_spans(grid, spans, too_long,
+                               (const ints[]){key + left, key + size_class_columns(size, x), key + right}, most);
+
+        /* Where bodies are sparse one bucket spans several rows, and nobody must be met twice. */
+        spans.first = ints_max(spans.first, seen);
+        seen = ints_select(lanes, ints_max(spans.end, seen), seen);
+        pair_spans(own, spans, lanes, pair, context);
+    }
+}
+
+/* Each lane meets its neighbours in the grid's order, whichever bodies share its block. */
+LANES_INLINE void for_each_pairing(const neighbours *grid, const block *own, pairing_function *pair, void *context)
+{
+    for (const size_class *size = grid->classes; size < grid->classes + grid->class_count; size++)
+        if (size->count > 0 && !size->aloft)
+            pair_with_class(grid, size, own, pair, context);
+}
+
+#endif
