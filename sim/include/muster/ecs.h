@@ -98,6 +98,9 @@ MU_API void mu_family_require(mu_family *family, const mu_element *element);
 MU_API uint32_t mu_family_count(const mu_family *family);
 MU_API uint32_t mu_family_next_id(const mu_family *family);
 
+/* Rises with every structural change and reordering, so a cache can tell that it is stale. It is not saved. */
+MU_API uint64_t mu_family_version(const mu_family *family);
+
 /* The lowest living id above `after`, or zero: for (id = 0; (id = mu_family_after(family, id));) */
 MU_API uint32_t mu_family_after(const mu_family *family, uint32_t after);
 
@@ -225,7 +228,13 @@ MU_API mu_query *mu_query_create(mu_ecs *ecs, const mu_query_def *def);
 /* How many entities match, before the filter. */
 MU_API uint32_t mu_query_count(mu_query *query);
 
-/* In storage order, which must never reach a result. */
+/*
+ * The matching chunks as an array, for several passes of one's own over them. The array is the query's, and lasts until
+ * the next such call or the next structural change. Set `worker` on a copy of a chunk before deferring through it.
+ */
+MU_API const mu_chunk *mu_query_chunks(mu_query *query, uint32_t *count);
+
+/* In storage order, which must never reach a result. Iterations start on the world's thread, and may nest there. */
 MU_API void mu_query_each(mu_query *query, mu_chunk_function *function, void *context);
 MU_API void mu_query_each_parallel(mu_query *query, mu_chunk_function *function, void *context);
 
@@ -332,7 +341,7 @@ typedef struct mu_processor_def {
      */
     mu_query_def query;
     mu_chunk_function *each;
-    const char *signals[MU_MAX_TERMS]; /* if there are any, only signalled entities are visited, in id order */
+    const char *signals[MU_MAX_TERMS]; /* if there are any, only signalled entities are visited, alone, in id order */
     const void *reads[MU_MAX_TERMS];   /* each a mu_resource, or a mu_element that is reached on other entities */
     const void *writes[MU_MAX_TERMS];
     bool single_threaded; /* alone, on the world's thread */
@@ -376,8 +385,7 @@ typedef struct mu_observer_def {
     mu_change change;
     const mu_element *elements[MU_MAX_TERMS]; /* any of them; creation and destruction need none */
 
-    /* Once a batch, with ids rising. It may write values, signal and defer; what it defers is flushed straight after.
-     */
+    /* Once a batch, with ids rising. It may write values, signal, and defer changes, which are flushed after it. */
     void (*notify)(void *context, const uint32_t *ids, uint32_t count);
     void *context;
 } mu_observer_def;
@@ -413,7 +421,8 @@ MU_API mu_ids mu_sources(const mu_ecs *ecs, const mu_relation *relation, uint32_
 
 /*
  * Each processor that lists the name visits the entity when it next runs, or, with a delay, that many ticks after the
- * current one (between ticks, the coming one). Waiting signals are saved state. During iteration, use the queue.
+ * current one (between ticks, the coming one). Waiting signals are saved state, so an iteration in storage order
+ * must use the queue.
  */
 MU_API void mu_signal(mu_family *family, uint32_t id, const char *name, uint32_t delay_ticks);
 MU_API void mu_queue_signal(mu_queue queue, mu_family *family, uint32_t id, const char *name, uint32_t delay_ticks);
