@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/support/message.h"
+#include "proto/support/page.h"
 #include "proto/support/text.h"
 #include "sim/space/terrain_cover.h"
 
@@ -146,8 +147,7 @@ bool terrain_list_obstacles(const terrain *ground, const Pb__ListObstaclesReques
 
     uint32_t first = obstacle_place(ground, request->page_token);
     uint32_t left = ground->obstacles.count - first;
-    uint32_t size = request->page_size ? request->page_size : 1000;
-    uint32_t count = left < size ? left : size;
+    uint32_t count = min_u32(left, page_size(request->page_size));
 
     response->total_size = ground->obstacles.count;
     if (count == 0)

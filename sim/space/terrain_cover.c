@@ -15,14 +15,14 @@ bool shape_read(terrain_shape *shape, const Pb__Box *box, const Pb__Circle *circ
                 mu_error *error)
 {
     if (circle) {
-        *shape = (terrain_shape){.low = vec2_read(circle->center), .radius = circle->radius, .round = true};
+        *shape = (terrain_shape){.low = vector_ground(circle->center), .radius = circle->radius, .round = true};
         return true;
     }
     if (!box)
         return mu_invalid(error, path, NULL, "needs a shape: give \"box\" or \"circle\"");
     if (box->min->x > box->max->x || box->min->y > box->max->y)
         return mu_invalid(error, path, "box.max", "must not be less than \"min\" on either axis");
-    *shape = (terrain_shape){.low = vec2_read(box->min), .high = vec2_read(box->max)};
+    *shape = (terrain_shape){.low = vector_ground(box->min), .high = vector_ground(box->max)};
     return true;
 }
 
@@ -31,8 +31,8 @@ Pb__Box *shape_write_box(const terrain_shape *shape, arena *arena)
     Pb__Box *box = PB_NEW(arena, Box);
 
     if (box) {
-        box->min = vec2_write(arena, shape->low);
-        box->max = vec2_write(arena, shape->high);
+        box->min = vector_message(arena, shape->low, 0);
+        box->max = vector_message(arena, shape->high, 0);
     }
     return box;
 }
@@ -42,7 +42,7 @@ Pb__Circle *shape_write_circle(const terrain_shape *shape, arena *arena)
     Pb__Circle *circle = PB_NEW(arena, Circle);
 
     if (circle) {
-        circle->center = vec2_write(arena, shape->low);
+        circle->center = vector_message(arena, shape->low, 0);
         circle->radius = shape->radius;
     }
     return circle;

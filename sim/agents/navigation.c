@@ -1,0 +1,290 @@
+#include "sim/agents/navigation.h"
+
+#include "sim/agents/fragments.h"
+#include "sim/agents/navigation_route.h"
+#include "sim/core/random.h"
+#include "sim/core/sort.h"
+#include "sim/core/table.h"
+
+enum {
+    REQUEST_INDEX_BITS = 21,
+    MAX_URGENCY = 2047, /* with an id and an index, it makes a sort key */
+    LEAST_CROWD = 4,
+    CROWD_SHIFT = 4,      /* those who set out from one block of 16 by 16 cells are a crowd */
+    WORK_PER_JOURNEY = 24 /* about the least, which bounds how many requests a tick need look at */
+};
+
+#define NO_REQUEST UINT32_MAX
+
+/* An agent that wants a route. */
+typedef struct request {
+    uint64_t sharing_key;
+    uint32_t id;
+    uint32_t block; /* that it stands in */
+    uint32_t next;  /* the next most urgent with the same key */
+} request;
+
+struct navigation {
+    /* Saved. */
+    uint32_t clock; /* ticks on terrain that was not plain */
+    int64_t debt;   /* work done beyond the budget */
+
+    mu_memory *memory;
+    mu_family *agents;
+    terrain *ground;
+    router *router;
+    mu_query *routed, *unrouted;
+    float tick_seconds;
+    uint32_t check_ticks; /* a power of two */
+
+    /* One tick's. */
+    id_list ids;
+    request *requests;
+    uint64_t *queue; /* sort keys, and as much room again to sort them in */
+    atomic_uint request_count;
+    table groups, crowds;
+    LIST(journey) journeys;
+};
+
+static const mu_resource NAVIGATION = {
+    .name = "navigation",
+    .layout = MU_LAYOUT(navigation, MU_FIELD(navigation, clock), MU_FIELD(navigation, debt, MU_RANGE(0, 1e12))),
+};
+
+/* ---- Who has a route ---- */
+
+static void list_ids(mu_chunk *chunk)
+{
+    navigation *self = chunk->context;
+
+    memcpy(self->ids.items + chunk->offset, chunk->ids, chunk->count * sizeof *chunk->ids);
+}
+
+static bool collect(navigation *self, mu_query *query)
+{
+    uint32_t count = mu_query_count(query);
+
+    if (count == 0 || !LIST_RESIZE(self->memory, &self->ids, count))
+        return false;
+    mu_query_each(query, list_ids, self);
+    return true;
+}
+
+static void clear_waypoints(mu_chunk *chunk)
+{
+    memset(mu_chunk_write(chunk, &WAYPOINT), 0, chunk->count * sizeof(waypoint));
+}
+
+static void take_routes_away(navigation *self)
+{
+    if (!collect(self, self->routed))
+        return;
+    mu_query_each(self->routed, clear_waypoints, self);
+    mu_remove_batch(self->agents, self->ids.items, self->ids.count, &ROUTE);
+    LIST_FREE(self->memory, &self->ids);
+}
+
+static void hand_out_routes(navigation *self)
+{
+    if (collect(self, self->unrouted))
+        mu_add_batch(self->agents, self->ids.items, self->ids.count, &ROUTE, NULL);
+}
+
+/* ---- Following ---- */
+
+/* Those who stand waiting go before those who can walk on, by about a second. Requests are sorted afterwards. */
+static void file_request(navigation *self, const walker *agent, uint32_t id)
+{
+    route *way = agent->route;
+    uint32_t index = atomic_fetch_add_explicit(&self->request_count, 1, memory_order_relaxed);
+    uint32_t urgency = min_u32(way->waited + (way->need == NEED_NOW ? 4 * self->check_ticks : 0), MAX_URGENCY);
+    cell at = terrain_cell_of(self->ground, agent->place);
+
+    way->waited = (uint16_t)min_u32(way->waited + 1U, MAX_URGENCY);
+    self->requests[index] = (request){router_sharing_key(self->ground, agent->goal->place, agent->radius), id,
+                                      (uint32_t)(at.y >> CROWD_SHIFT << 16 | at.x >> CROWD_SHIFT), NO_REQUEST};
+    self->queue[index] = ((uint64_t)(MAX_URGENCY - urgency) << 32 | id) << REQUEST_INDEX_BITS | index;
+}
+
+static void follow_routes(mu_chunk *chunk)
+{
+    navigation *self = chunk->context;
+    const vec2 *places = mu_chunk_read(chunk, &POSITION);
+    const float *radii = mu_chunk_read(chunk, &RADIUS);
+    const mobility *mobilities = mu_chunk_read(chunk, &MOBILITY);
+    goal *goals = mu_chunk_write(chunk, &GOAL);
+    route *routes = mu_chunk_write(chunk, &ROUTE);
+    waypoint *waypoints = mu_chunk_write(chunk, &WAYPOINT);
+
+    for (uint32_t row = 0; row < chunk->count; row++) {
+        if (goals[row].kind == GOAL_NONE && routes[row].method == METHOD_NONE && routes[row].need == NEED_NOTHING)
+            continue;
+        float stride = mobilities[row].speed * mobilities[row].pace * self->tick_seconds;
+        walker agent = {self->ground, places[row], radii[row], stride, &goals[row], &routes[row], &waypoints[row]};
+        bool due = ((self->clock + chunk->ids[row]) & (self->check_ticks - 1)) == 0;
+
+        route_follow(&agent, due ? self->check_ticks : 0);
+        if (routes[row].need != NEED_NOTHING)
+            file_request(self, &agent, chunk->ids[row]);
+    }
+}
+
+/* ---- Finding ---- */
+
+static request *queued(const navigation *self, uint32_t place)
+{
+    return &self->requests[self->queue[place] & ((1U << REQUEST_INDEX_BITS) - 1)];
+}
+
+/* Chains the requests that may share a search, and counts those who set out together. */
+static void group_requests(navigation *self, uint32_t count)
+{
+    table_clear(&self->groups);
+    table_clear(&self->crowds);
+    for (uint32_t place = count; place-- > 0;) {
+        request *asking = queued(self, place);
+
+        asking->next = table_get(&self->groups, asking->sharing_key);
+        table_put(self->memory, &self->groups, asking->sharing_key, place);
+        table_put(self->memory, &self->crowds, asking->block,
+                  table_get(&self->crowds, asking->block) + 1); /* one less than the count */
+    }
+}
+
+static walker walker_of(const navigation *self, uint32_t id)
+{
+    mu_view view = mu_view_of(self->agents, id);
+
+    return (walker){.ground = self->ground,
+                    .place = *(const vec2 *)mu_view_get(view, &POSITION),
+                    .radius = *(const float *)mu_view_get(view, &RADIUS),
+                    .goal = mu_view_get(view, &GOAL),
+                    .route = mu_view_get(view, &ROUTE),
+                    .waypoint = mu_view_get(view, &WAYPOINT)};
+}
+
+static journey journey_of(const navigation *self, const request *asking, uint32_t companions)
+{
+    walker agent = walker_of(self, asking->id);
+    uint32_t crowd = max_u32(companions, table_get(&self->crowds, asking->block) + 1);
+    float spread = crowd >= LEAST_CROWD ? min_float(1.5f * sqrtf((float)crowd), 24) * agent.radius : 0;
+
+    return (journey){.from = agent.place,
+                     .to = agent.goal->place,
+                     .radius = agent.radius,
+                     .spread = max_float(spread, agent.route->spread),
+                     .side = random_unit(random_bits(0, asking->id, 0, RANDOM_PURPOSE('s', 'i', 'd', 'e')))};
+}
+
+/* Answers the request at `first` and what it can of its group, and leaves the rest of the group chained. */
+static void serve_group(navigation *self, uint32_t first, int64_t budget)
+{
+    int64_t most = 1 + (budget - router_work(self->router)) / WORK_PER_JOURNEY;
+    uint32_t count = 0, index = 0;
+
+    for (uint32_t place = first; place != NO_REQUEST && count < most; place = queued(self, place)->next)
+        count++;
+    if (!LIST_RESIZE(self->memory, &self->journeys, count))
+        return;
+    for (uint32_t place = first; index < count; place = queued(self, place)->next)
+        self->journeys.items[index++] = journey_of(self, queued(self, place), count);
+
+    route_method method =
+        router_answer(self->router, self->journeys.items, count, budget) > 1 ? METHOD_FIELD : METHOD_SEARCH;
+    uint32_t *link = &first;
+    for (index = 0; index < count; index++) {
+        request *asking = queued(self, *link);
+
+        if (self->journeys.items[index].answered) {
+            walker agent = walker_of(self, asking->id);
+
+            route_take(&agent, &self->journeys.items[index], method);
+            asking->id = 0;
+            *link = asking->next;
+        } else {
+            link = &asking->next;
+        }
+    }
+}
+
+static void find_routes(navigation *self, uint32_t count, int64_t budget)
+{
+    sort_u64(self->queue, self->queue + count, count);
+    if (count > budget / WORK_PER_JOURNEY)
+        count = (uint32_t)(budget / WORK_PER_JOURNEY) + 1;
+    group_requests(self, count);
+
+    for (uint32_t place = 0; place < count && router_work(self->router) < budget && !memory_failed(self->memory);
+         place++)
+        if (queued(self, place)->id != 0)
+            serve_group(self, place, budget);
+}
+
+static void navigate(void *context)
+{
+    navigation *self = context;
+
+    if (terrain_is_plain(self->ground)) {
+        take_routes_away(self);
+        return;
+    }
+    hand_out_routes(self);
+
+    uint32_t agents = mu_query_count(self->routed);
+    if (agents == 0 || !MEMORY_SCRATCH(self->memory, self->requests, agents) ||
+        !MEMORY_SCRATCH(self->memory, self->queue, 2 * (size_t)agents))
+        return;
+    self->clock++;
+    atomic_store(&self->request_count, 0);
+    mu_query_each_parallel(self->routed, follow_routes, self);
+
+    float per_second = NAVIGATION_WORK_PER_SECOND + NAVIGATION_WORK_PER_AGENT_SECOND * (float)agents;
+    int64_t budget = (int64_t)(per_second * self->tick_seconds) - self->debt;
+    router_begin_round(self->router);
+    if (budget > 0 && atomic_load(&self->request_count) > 0)
+        find_routes(self, atomic_load(&self->request_count), budget);
+    self->debt = router_work(self->router) > budget ? router_work(self->router) - budget : 0;
+}
+
+navigation *navigation_create(mu_ecs *ecs, mu_family *agents, terrain *ground, float tick_seconds)
+{
+    navigation *self = MEMORY_NEW(mu_ecs_memory(ecs), navigation, 1);
+
+    if (!self)
+        return NULL;
+    self->memory = mu_ecs_memory(ecs);
+    self->agents = agents;
+    self->ground = ground;
+    self->tick_seconds = tick_seconds;
+    for (self->check_ticks = 1; (float)self->check_ticks * tick_seconds < 0.18f;)
+        self->check_ticks *= 2;
+
+    MU_ADD_ELEMENTS(ecs, &ROUTE, &GOAL, &WAYPOINT, &MOBILITY);
+    mu_ecs_add_resource(ecs, &NAVIGATION, self);
+    self->routed = mu_query_create(ecs, &(mu_query_def){.family = agents,
+                                                        .read = {&POSITION, &RADIUS, &MOBILITY},
+                                                        .write = {&GOAL, &ROUTE, &WAYPOINT}});
+    self->unrouted = mu_query_create(ecs, &(mu_query_def){.family = agents, .all = {&GOAL}, .none = {&ROUTE}});
+    mu_ecs_add_processor(
+        ecs, &(mu_processor_def){.name = "navigation", .phase = MU_PHASE_MOVE, .context = self, .run = navigate});
+
+    if (!(self->router = router_create(ground))) {
+        navigation_destroy(self);
+        return NULL;
+    }
+    return self;
+}
+
+void navigation_destroy(navigation *self)
+{
+    if (!self)
+        return;
+    router_destroy(self->router);
+    LIST_FREE(self->memory, &self->ids);
+    LIST_FREE(self->memory, &self->journeys);
+    table_free(self->memory, &self->groups);
+    table_free(self->memory, &self->crowds);
+    mu_free(self->memory, self->requests);
+    mu_free(self->memory, self->queue);
+    mu_free(self->memory, self);
+}

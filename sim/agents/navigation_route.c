@@ -1,0 +1,292 @@
+#include "sim/agents/navigation_route.h"
+
+#include "sim/agents/fragments.h"
+
+enum {
+    LOOK_AHEAD_CELLS = 16, /* a walker notices a wall in its way when it is this near */
+    STALLS_BEFORE_ASKING = 6,
+};
+
+#define ANYWHERE MU_RANGE(-AGENT_MAX_COORDINATE, AGENT_MAX_COORDINATE)
+
+static const mu_layout POINTS =
+    MU_LAYOUT(route_points, MU_FLOATS(route_points, items, ANYWHERE), MU_FIELD(route_points, beyond, MU_RANGE(0, 1e12)),
+              MU_FIELD(route_points, count, MU_RANGE(0, ROUTE_MAX_POINTS)),
+              MU_FIELD(route_points, ending, MU_RANGE(0, ROUTE_COMPLETE)));
+
+const mu_element ROUTE = {
+    .name = "route",
+    .layout =
+        MU_LAYOUT(route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
+                  MU_FIELD(route, spread, MU_RANGE(0, 1e4)), MU_FIELD(route, revision), MU_FIELD(route, waited),
+                  MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
+                  MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls),
+                  MU_STRUCT(route, points, &POINTS)),
+};
+
+static bool on_last_point(const route *way)
+{
+    return way->next + 1 >= way->points.count;
+}
+
+static bool on_last_leg(const route *way)
+{
+    return on_last_point(way) && way->points.ending == ROUTE_COMPLETE;
+}
+
+static bool goal_moves(const goal *aim)
+{
+    return aim->kind == GOAL_CHASE || aim->kind == GOAL_MARCH;
+}
+
+/* ---- What movement is told ---- */
+
+static float length_after_next(const route *way)
+{
+    float length = way->points.beyond;
+
+    for (uint32_t i = way->next + 1U; i < way->points.count; i++)
+        length += vec2_distance(way->points.items[i - 1], way->points.items[i]);
+    return length;
+}
+
+static void point_the_way(const walker *self)
+{
+    const route *way = self->route;
+    vec2 point = way->points.items[way->next];
+
+    if (way->method == METHOD_NONE)
+        *self->waypoint = (waypoint){.kind = way->need == NEED_NOTHING ? WAYPOINT_DIRECT : WAYPOINT_WAIT};
+    else if (way->method != METHOD_STRAIGHT && !on_last_leg(way))
+        *self->waypoint = (waypoint){point, length_after_next(way), WAYPOINT_VIA};
+    else if (way->method != METHOD_STRAIGHT &&
+             vec2_distance(point, way->goal) > self->goal->reach + TERRAIN_SKIN * self->ground->cell_size)
+        *self->waypoint = (waypoint){point, 0, WAYPOINT_DEAD_END};
+    else
+        *self->waypoint = (waypoint){.kind = WAYPOINT_DIRECT};
+}
+
+static void start_route(const walker *self, route_method method, const route_points *points, float spread)
+{
+    *self->route = (route){.goal = self->goal->place,
+                           .last_seen = self->place,
+                           .spread = spread,
+                           .revision = self->ground->revision,
+                           .method = (uint8_t)method,
+                           .points = *points};
+    point_the_way(self);
+    if (self->goal->progress == GOAL_UNREACHABLE && self->waypoint->kind != WAYPOINT_DEAD_END)
+        self->goal->progress = GOAL_UNDER_WAY;
+}
+
+void route_take(const walker *self, const journey *found, route_method method)
+{
+    start_route(self, method, &found->route, found->spread);
+}
+
+/* ---- Asking ---- */
+
+static void ask(route *way, route_need need)
+{
+    way->need = (uint8_t)max_u32(way->need, need);
+}
+
+/* Stands still until a route comes, keeping its place in the queue. */
+static void drop_route(const walker *self)
+{
+    *self->route = (route){
+        .goal = self->goal->place, .spread = self->route->spread, .waited = self->route->waited, .need = NEED_NOW};
+    point_the_way(self);
+}
+
+/* A goal in a wall, such as a building, or one beside a wall, need only be walked to within its reach. */
+static bool can_walk_straight(const walker *self)
+{
+    const goal *aim = self->goal;
+    float body = 0.9f * self->radius;
+    vec2 end = aim->place;
+
+    if (!terrain_contains(self->ground, end))
+        return false;
+    if (terrain_near_wall(self->ground, end, body)) {
+        vec2 back = vec2_subtract(self->place, end);
+        vec2 stop = vec2_advance(end, vec2_unit(back, back), min_float(0.9f * aim->reach, vec2_length(back)));
+
+        if (terrain_clearance(self->ground, stop, body) < body)
+            return false;
+        end = terrain_blocked(self->ground, end) ? stop : end;
+    }
+    return terrain_way_plain(self->ground, self->place, end, body);
+}
+
+static bool try_straight(const walker *self)
+{
+    if (!can_walk_straight(self))
+        return false;
+    start_route(self, METHOD_STRAIGHT, &(route_points){.count = 0}, self->route->spread);
+    return true;
+}
+
+/* ---- A goal that has moved ---- */
+
+static void follow_goal(const walker *self)
+{
+    route *way = self->route;
+    float cell = self->ground->cell_size;
+    float moved = vec2_distance(way->goal, self->goal->place);
+    bool near_the_end = way->method == METHOD_STRAIGHT || on_last_leg(way);
+
+    if (!goal_moves(self->goal)) {
+        if (!try_straight(self))
+            drop_route(self);
+        return;
+    }
+
+    /* The farther off a quarry is, the more it can stray before the first part of the way to it changes. */
+    float slack = near_the_end ? cell : max_float(2 * cell, vec2_distance(self->place, way->goal) / 5);
+    if (moved <= slack || (way->need != NEED_NOTHING && moved <= 4 * slack) || try_straight(self))
+        return;
+    if (way->method == METHOD_STRAIGHT || moved > 4 * slack)
+        drop_route(self);
+    else
+        ask(way, NEED_SOON);
+}
+
+/* ---- Corners ---- */
+
+static void go_to_point(const walker *self, uint32_t index)
+{
+    route *way = self->route;
+
+    way->next = (uint8_t)index;
+    if (way->points.ending == ROUTE_GOES_ON && index + 2 >= way->points.count)
+        ask(way, NEED_SOON);
+    point_the_way(self);
+}
+
+static bool sees_point_after(const walker *self, float body)
+{
+    return terrain_way_plain(self->ground, self->place, self->route->points.items[self->route->next + 1], body);
+}
+
+/* A corner is done with on reaching it, or a little sooner if the way on is clear, which rounds the turn. */
+static void turn_corner(const walker *self)
+{
+    const route *way = self->route;
+    float distance = vec2_distance(self->place, way->points.items[way->next]);
+    bool reached = distance < max_float(self->stride, min_float(self->radius, self->ground->cell_size / 2) / 2);
+
+    if (on_last_point(way)) {
+        if (reached && way->points.ending == ROUTE_GOES_ON)
+            drop_route(self);
+    } else if (reached ||
+               (distance < 2 * self->radius + 4 * self->stride && sees_point_after(self, 0.75f * self->radius))) {
+        go_to_point(self, way->next + 1U);
+    }
+}
+
+/* ---- The dearer checks, a few times a second ---- */
+
+/* Far more forgiving than the test for taking a way, since a body slides along walls. */
+static bool can_head_for(const walker *self, vec2 point)
+{
+    vec2 toward = vec2_subtract(point, self->place);
+    float far = min_float(vec2_length(toward), LOOK_AHEAD_CELLS * self->ground->cell_size + 2 * self->radius);
+
+    return terrain_way_clear(self->ground, self->place, vec2_advance(self->place, vec2_unit(toward, toward), far),
+                             max_float(0, self->radius - self->ground->cell_size) / 2);
+}
+
+/* One that a crowd holds up, or has carried past a corner, does not insist on its own place at that corner. */
+static bool may_skip_corner(const walker *self)
+{
+    const route *way = self->route;
+    vec2 corner = way->points.items[way->next];
+    vec2 onward = vec2_subtract(way->points.items[way->next + 1], corner);
+
+    if (way->stalls > 0 || vec2_dot(vec2_subtract(self->place, corner), onward) > 0)
+        return sees_point_after(self, 0.5f * self->radius);
+    return way->spread == 0 && sees_point_after(self, self->radius);
+}
+
+static void check_corners(const walker *self)
+{
+    route *way = self->route;
+
+    if (!on_last_point(way) && may_skip_corner(self))
+        go_to_point(self, way->next + 1U);
+    else if (can_head_for(self, way->points.items[way->next]))
+        return;
+    else if (way->next > 0 && can_head_for(self, way->points.items[way->next - 1]))
+        go_to_point(self, way->next - 1U);
+    else
+        ask(way, NEED_NOW);
+}
+
+static void check_progress(const walker *self, uint32_t check_ticks)
+{
+    route *way = self->route;
+    bool stalled = vec2_distance(self->place, way->last_seen) < self->stride * (float)check_ticks / 5;
+
+    way->last_seen = self->place;
+    way->stalls = stalled ? (uint8_t)min_u32(way->stalls + 1U, STALLS_BEFORE_ASKING) : 0;
+    if (way->stalls == STALLS_BEFORE_ASKING && terrain_near_wall(self->ground, self->place, 1.125f * self->radius))
+        ask(way, NEED_SOON);
+}
+
+static void check_route(const walker *self, uint32_t check_ticks)
+{
+    route *way = self->route;
+    bool stale = way->revision != self->ground->revision;
+
+    check_progress(self, check_ticks);
+    if (way->method == METHOD_STRAIGHT) {
+        if ((stale || !can_head_for(self, self->goal->place)) && !try_straight(self))
+            drop_route(self);
+        return;
+    }
+    if ((stale || (goal_moves(self->goal) && way->spread == 0)) && way->stalls == 0 && try_straight(self))
+        return;
+    if (stale)
+        ask(way, NEED_SOON);
+    check_corners(self);
+}
+
+/* ---- Each tick ---- */
+
+static void rest(const walker *self)
+{
+    route *way = self->route;
+
+    if (self->goal->progress == GOAL_UNREACHABLE && way->revision != self->ground->revision) {
+        ask(way, NEED_SOON);
+    } else if (way->need != NEED_NOTHING) {
+        way->need = NEED_NOTHING;
+        way->waited = 0;
+        point_the_way(self);
+    }
+}
+
+void route_follow(const walker *self, uint32_t check_ticks)
+{
+    route *way = self->route;
+
+    if (self->goal->kind == GOAL_NONE) {
+        *way = (route){0};
+        *self->waypoint = (waypoint){0};
+    } else if (self->goal->progress != GOAL_UNDER_WAY) {
+        rest(self);
+    } else if (way->method == METHOD_NONE) {
+        if ((way->need == NEED_NOTHING || !vec2_equal(way->goal, self->goal->place)) && !try_straight(self))
+            drop_route(self);
+    } else {
+        if (!vec2_equal(way->goal, self->goal->place))
+            follow_goal(self);
+        else if (self->waypoint->kind == WAYPOINT_DEAD_END && way->revision != self->ground->revision)
+            drop_route(self);
+        if (way->method > METHOD_STRAIGHT)
+            turn_corner(self);
+        if (way->method != METHOD_NONE && check_ticks > 0)
+            check_route(self, check_ticks);
+    }
+}

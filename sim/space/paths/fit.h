@@ -1,0 +1,50 @@
+/*
+ * Where a wide body fits. A body that spans n cells is planned for as a point, on a grid whose cell (x, y) is free when
+ * the n by n block of the terrain from (x, y) is. Places on that grid are in cells, shifted by (n - 1) / 2.
+ */
+#ifndef SIM_SPACE_PATHS_FIT_H
+#define SIM_SPACE_PATHS_FIT_H
+
+#include "sim/space/terrain.h"
+
+/* Wider bodies are planned for as if they were this wide. */
+enum {
+    FIT_MAX_SPAN = CELL_WORD_BITS
+};
+
+typedef struct fit {
+    const terrain *ground;
+    int32_t span;
+} fit;
+
+static inline fit fit_of(const terrain *ground, float radius)
+{
+    float across = 2 * radius * ground->cells_per_metre;
+    return (fit){ground, clamp_i32(floor_to_int(across - TERRAIN_SKIN) + 1, 1, FIT_MAX_SPAN)};
+}
+
+static inline vec2 fit_from_place(fit body, vec2 place)
+{
+    float shift = (float)(body.span - 1) / 2;
+    return vec2_subtract(terrain_to_cells(body.ground, place), (vec2){shift, shift});
+}
+
+static inline vec2 fit_to_place(fit body, vec2 point)
+{
+    float shift = (float)(body.span - 1) / 2;
+    return terrain_from_cells(body.ground, vec2_add(point, (vec2){shift, shift}));
+}
+
+/* The cost of the ground under the middle of a body in a free cell. */
+static inline uint32_t fit_cost(fit body, int32_t x, int32_t y)
+{
+    return terrain_cell_cost(body.ground, x + body.span / 2, y + body.span / 2);
+}
+
+/* A bit for each free cell of a tile, a word to a row. */
+void fit_free_rows(fit body, cell tile, uint32_t rows[CELL_WORD_BITS]);
+
+/* The same for cells that are costly or have a costly neighbour. */
+void fit_rough_rows(fit body, cell tile, uint32_t rows[CELL_WORD_BITS]);
+
+#endif

@@ -1,0 +1,71 @@
+#include "sim/space/paths/route_shape.h"
+
+enum {
+    LINE_WORK = 2,
+    CELLS_PER_WORK = 8,
+    BERTH_TRIES = 3
+};
+
+typedef struct shaping {
+    const terrain *ground;
+    const journey *trip;
+    uint32_t work;
+} shaping;
+
+static bool walkable(shaping *self, vec2 from, vec2 to)
+{
+    self->work += LINE_WORK + (uint32_t)(fabsf(to.y - from.y) * self->ground->cells_per_metre) / CELLS_PER_WORK;
+    return terrain_way_plain(self->ground, from, to, 0.9f * self->trip->radius);
+}
+
+/* The mesh bends a string where its own rectangles meet, as well as at walls. */
+static void drop_needless_corners(shaping *self, const funnel_path *path, route_points *route)
+{
+    vec2 from = self->trip->from;
+    uint32_t i = 0;
+
+    for (route->count = 0; i < path->count && route->count < ROUTE_MAX_POINTS; i++)
+        if (i + 1 == path->count || !walkable(self, from, path->corners[i + 1]))
+            from = route->items[route->count++] = path->corners[i];
+    route->ending = path->complete && i == path->count ? ROUTE_COMPLETE : ROUTE_GOES_ON;
+}
+
+/* Moves a corner outward to the traveller's own part of the stream, which narrows to the room that there is. */
+static vec2 give_berth(shaping *self, vec2 from, vec2 corner, vec2 to)
+{
+    const journey *trip = self->trip;
+    vec2 in = vec2_unit(vec2_subtract(corner, from), (vec2){0, 0});
+    vec2 out = vec2_unit(vec2_subtract(to, corner), in);
+    vec2 outward = vec2_unit(vec2_subtract(in, out), (vec2){0, 0});
+    float reach = trip->spread + trip->radius;
+    vec2 edge = terrain_clamp(self->ground, vec2_advance(corner, outward, reach));
+    float room = terrain_sweep(self->ground, corner, edge) * vec2_distance(corner, edge) - trip->radius;
+    float berth = room * (vec2_cross(in, out) > 0 ? trip->side : 1 - trip->side);
+
+    self->work += LINE_WORK;
+    for (int32_t attempt = 0; attempt < BERTH_TRIES && berth > trip->radius / 2; attempt++) {
+        vec2 wide = vec2_advance(corner, outward, berth);
+
+        if (walkable(self, from, wide) && walkable(self, wide, to))
+            return wide;
+        berth /= 2;
+    }
+    return corner;
+}
+
+uint32_t route_shape(const terrain *ground, const funnel_path *path, float length, journey *trip)
+{
+    shaping self = {ground, trip, 0};
+    route_points *route = &trip->route;
+    vec2 from = trip->from;
+
+    *route = (route_points){0};
+    drop_needless_corners(&self, path, route);
+    for (uint32_t i = 0; i < route->count; from = route->items[i++]) {
+        length -= vec2_distance(from, route->items[i]);
+        if (trip->spread > 0 && i + 1 < route->count)
+            route->items[i] = give_berth(&self, from, route->items[i], route->items[i + 1]);
+    }
+    route->beyond = route->ending == ROUTE_COMPLETE ? 0 : max_float(length, 0);
+    return self.work;
+}

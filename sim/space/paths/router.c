@@ -1,0 +1,243 @@
+#include "sim/space/paths/router.h"
+
+#include "sim/space/paths/funnel.h"
+#include "sim/space/paths/route_shape.h"
+
+enum {
+    SHARING_SHIFT = 2, /* goals in one block of 4 by 4 cells */
+    JOURNEY_WORK = 4,
+};
+
+struct router {
+    const terrain *ground;
+    mesh_account account;
+    mesh_search search;
+    mesh meshes[FIT_MAX_SPAN];
+};
+
+/* A point on a body's grid, with its area. */
+typedef struct spot {
+    mesh_area *area;
+    vec2 point;
+} spot;
+
+/* ---- The cache ---- */
+
+static void forget_cells(void *context, cell_box cells, bool closed)
+{
+    router *self = context;
+
+    (void)closed;
+    for (int32_t i = 0; i < FIT_MAX_SPAN; i++)
+        if (self->meshes[i].tiles)
+            mesh_forget(&self->meshes[i], cells);
+}
+
+static void forget_all(router *self)
+{
+    for (int32_t i = 0; i < FIT_MAX_SPAN; i++)
+        mesh_close(&self->meshes[i]);
+    self->account.bytes = 0;
+}
+
+router *router_create(terrain *ground)
+{
+    router *self = MEMORY_NEW(ground->memory, router, 1);
+
+    if (self) {
+        self->ground = ground;
+        self->search.memory = ground->memory;
+        terrain_listen(ground, (terrain_listener){forget_cells, self});
+    }
+    return self;
+}
+
+void router_destroy(router *self)
+{
+    if (!self)
+        return;
+    forget_all(self);
+    mesh_search_release(&self->search);
+    mu_free(self->search.memory, self);
+}
+
+void router_begin_round(router *self)
+{
+    if (self->account.bytes > ROUTER_CACHE_BYTES)
+        forget_all(self);
+    self->account.round++;
+    self->account.work = 0;
+}
+
+int64_t router_work(const router *self)
+{
+    return self->account.work;
+}
+
+uint64_t router_sharing_key(const terrain *ground, vec2 to, float radius)
+{
+    cell at = terrain_cell_of(ground, to);
+    return (uint64_t)fit_of(ground, radius).span << 32 | (uint64_t)(at.y >> SHARING_SHIFT) << 16 |
+           (uint64_t)(at.x >> SHARING_SHIFT);
+}
+
+/* ---- Ends ---- */
+
+/* How far a body keeps from the edges of its grid's free cells: what its span leaves over, and a little more. */
+static float margin_of(const mesh *over, float radius)
+{
+    float over_span = radius * over->body.ground->cells_per_metre - (float)(over->body.span - 1) / 2;
+    return clamp_float(1.25f * over_span, 0.125f, 0.484375f);
+}
+
+/* Where a body stands on its grid. One that is too near a wall for that takes the nearest cell that it can see. */
+static spot locate(mesh *over, vec2 place, float margin)
+{
+    const terrain *ground = over->body.ground;
+    vec2 point = fit_from_place(over->body, place);
+    cell at = terrain_cell_at(ground, point);
+    spot best = {mesh_area_at(over, at), point};
+    int32_t reach = best.area || over->body.span == 1 ? -1 : over->body.span / 2 + 1;
+    float least = INFINITY;
+
+    for (int32_t y = at.y - reach; y <= at.y + reach; y++)
+        for (int32_t x = at.x - reach; x <= at.x + reach; x++) {
+            mesh_area *area = mesh_area_at(over, (cell){x, y});
+            vec2 inside = area ? mesh_area_clamp(area, point, margin) : point;
+            float squared = vec2_distance_squared(inside, point);
+
+            over->account->work++;
+            if (area && squared < least && terrain_line_of_sight(ground, place, fit_to_place(over->body, inside))) {
+                least = squared;
+                best.area = area;
+            }
+        }
+    if (best.area)
+        best.point = mesh_area_clamp(best.area, point, margin);
+    return best;
+}
+
+/* The nearest place to its goal at which a traveller's body is clear of the walls. */
+static vec2 standing_place(const terrain *ground, const journey *trip)
+{
+    vec2 place;
+
+    terrain_nearest_free(ground, trip->to, trip->radius, &place);
+    return terrain_slide(ground, place, place, trip->radius);
+}
+
+/* ---- Answers ---- */
+
+static void answer(router *self, mesh *over, journey *trip, const mesh_area *last_area)
+{
+    float margin = margin_of(over, trip->radius);
+    vec2 end = mesh_area_clamp(last_area, fit_from_place(over->body, trip->last), margin);
+    mesh_departure way;
+    funnel_path path;
+
+    if (!mesh_search_depart(&self->search, over, trip->area, trip->start, &way))
+        return;
+    funnel_pull(&self->search, &way, trip->start, end, margin, &path);
+    for (uint32_t i = 0; i < path.count; i++)
+        path.corners[i] = fit_to_place(over->body, path.corners[i]);
+    if (path.complete)
+        path.corners[path.count - 1] = trip->last;
+
+    self->account.work += path.work / 2 + route_shape(self->ground, &path, way.cost * self->ground->cell_size, trip);
+    trip->answered = true;
+}
+
+static void answer_in_place(journey *trip)
+{
+    trip->route = (route_points){.items = {trip->from}, .count = 1, .ending = ROUTE_COMPLETE};
+    trip->answered = true;
+}
+
+static void want_journeys(router *self, journey *journeys, uint32_t count)
+{
+    mesh_search_begin(&self->search);
+    for (uint32_t i = 0; i < count; i++)
+        if (journeys[i].area)
+            mesh_search_want(&self->search, journeys[i].area, journeys[i].start);
+}
+
+/* Gives an area to each journey that can share the first one's search: those whose goals are in the same area. */
+static spot gather(mesh *over, journey *journeys, uint32_t count)
+{
+    spot goal = {0};
+
+    for (uint32_t i = 0; i < count; i++) {
+        journey *trip = &journeys[i];
+        float margin = margin_of(over, trip->radius);
+
+        if (i > 0 && vec2_equal(trip->to, trip[-1].to) && trip->radius == trip[-1].radius)
+            trip->last = trip[-1].last;
+        else
+            trip->last = standing_place(over->body.ground, trip);
+
+        spot end = locate(over, trip->last, margin);
+        goal = i == 0 ? end : goal;
+        spot start = end.area == goal.area ? locate(over, trip->from, margin) : (spot){0};
+        trip->area = start.area;
+        trip->start = start.point;
+        over->account->work += JOURNEY_WORK;
+    }
+    return goal;
+}
+
+static bool within_budget(const router *self, uint32_t index, int64_t budget)
+{
+    return index == 0 || self->account.work < budget;
+}
+
+static void answer_reachable(router *self, mesh *over, journey *journeys, uint32_t count, spot goal, int64_t budget)
+{
+    want_journeys(self, journeys, count);
+    int64_t before = self->account.work;
+    mesh_search_run(&self->search, over, goal.area, goal.point);
+
+    /* A search that took the whole budget is still worth as much again in answers. */
+    budget += self->account.work - before;
+    for (uint32_t i = 0; i < count && within_budget(self, i, budget); i++)
+        if (journeys[i].area)
+            answer(self, over, &journeys[i], goal.area);
+}
+
+/* Sends the first journey, and those that are shut in with it, as near to its goal as they can get. */
+static void answer_shut_in(router *self, mesh *over, journey *journeys, uint32_t count, int64_t budget)
+{
+    float margin = margin_of(over, journeys->radius);
+    vec2 goal = fit_from_place(over->body, journeys->to);
+    spot end = {.area = mesh_search_flood(&self->search, over, journeys->area, goal, margin)};
+
+    end.point = mesh_area_clamp(end.area, goal, margin);
+    for (uint32_t i = 0; i < count; i++) {
+        if (journeys[i].answered || (journeys[i].area && !mesh_search_visited(&self->search, journeys[i].area)))
+            journeys[i].area = NULL;
+        journeys[i].last = fit_to_place(over->body, end.point);
+    }
+    answer_reachable(self, over, journeys, count, end, budget);
+}
+
+uint32_t router_answer(router *self, journey *journeys, uint32_t count, int64_t budget)
+{
+    fit body = fit_of(self->ground, journeys->radius);
+    mesh *over = &self->meshes[body.span - 1];
+    uint32_t answered = 0;
+
+    if (!over->tiles && !mesh_open(over, body, &self->account))
+        return 0;
+
+    int64_t before = self->account.work;
+    spot goal = gather(over, journeys, count);
+    if (goal.area && journeys->area)
+        answer_reachable(self, over, journeys, count, goal, budget);
+    if (!journeys->answered && journeys->area)
+        answer_shut_in(self, over, journeys, count, budget + self->account.work - before);
+    if (!journeys->answered)
+        answer_in_place(journeys);
+
+    for (uint32_t i = 0; i < count; i++)
+        answered += journeys[i].answered;
+    return answered;
+}
