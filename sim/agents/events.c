@@ -7,7 +7,7 @@
 #include "proto/support/page.h"
 #include "proto/support/text.h"
 #include "sim/core/table.h"
-#include "sim/space/shapes.h"
+#include "sim/core/vectors.h"
 
 enum {
     SESSION_TEXT,
@@ -194,7 +194,7 @@ static Pb__Event *describe(const events *log, uint64_t index, arena *arena)
     if (USES[kept->type] & TEAM)
         PB_SET(shown, team, kept->team);
     if (USES[kept->type] & POSITION)
-        shown->position = vector_message(arena, kept->position, 0);
+        shown->position = vec2_write(arena, kept->position);
     if (USES[kept->type] & COUNT)
         PB_SET(shown, count, kept->count);
     if (USES[kept->type] & OUTCOME)
