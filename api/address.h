@@ -2,12 +2,15 @@
 #ifndef API_ADDRESS_H
 #define API_ADDRESS_H
 
-#include "proto/support/error.h"
-
 #include <stddef.h>
 #include <stdint.h>
 
-enum { API_HOST_SIZE = 256, API_URL_SIZE = 384 };
+#include "proto/support/error.h"
+
+enum {
+    API_HOST_SIZE = 256,
+    API_URL_SIZE = 384
+};
 
 typedef struct api_address {
     char host[API_HOST_SIZE]; /* without brackets; "0.0.0.0" if none was given */
@@ -28,5 +31,8 @@ const char *api_address_public_host(const api_address *address, const char *adve
 
 /* A listening socket for the caller to close, or -1 and an error that names `purpose` and the cause. Sets a port 0. */
 int api_address_listen(api_address *address, const char *purpose, mu_error *error);
+
+/* Listens and closes again, for a library that makes its own socket and would not say why it cannot. */
+bool api_address_probe(api_address *address, const char *purpose, mu_error *error);
 
 #endif

@@ -3,11 +3,11 @@
 #ifndef API_BUFFER_H
 #define API_BUFFER_H
 
-#include "proto/support/error.h"
-
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+
+#include "proto/support/error.h"
 
 typedef struct api_buffer {
     char *data;

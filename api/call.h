@@ -77,6 +77,8 @@ void api_stream_end(api_call *call);
 /* False on REST, where no message needs cutting into parts. */
 bool api_stream_limits_message_size(const api_call *call);
 
-enum { API_MAX_BACKLOG = 4096 };
+enum {
+    API_MAX_BACKLOG = 4096
+};
 
 #endif

@@ -6,11 +6,11 @@
 #ifndef API_PAYLOAD_H
 #define API_PAYLOAD_H
 
-#include "proto/support/arena.h"
-
 #include <protobuf-c/protobuf-c.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "proto/support/arena.h"
 
 typedef struct api_payload api_payload;
 

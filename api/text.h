@@ -7,9 +7,6 @@
 /* Appends the text as UTF-8 with "\n" line ends, and a NUL that is not counted. An error names the line. */
 bool api_text_normalise(const void *text, size_t size, api_buffer *out, mu_error *error);
 
-/* The length of the well-formed UTF-8 character at the start of `text`, or 0. */
-size_t api_text_character_length(const char *text, size_t size);
-
 /* The line, from 1, that holds the byte at `offset`. */
 size_t api_text_line_at(const char *text, size_t offset);
 

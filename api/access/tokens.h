@@ -4,12 +4,16 @@
 #ifndef API_ACCESS_TOKENS_H
 #define API_ACCESS_TOKENS_H
 
+#include <stddef.h>
+
 #include "api/access/rights.h"
 #include "proto/support/error.h"
 
-#include <stddef.h>
-
-enum { API_MIN_TOKEN_LENGTH = 16, API_MAX_TOKEN_LENGTH = 256, API_MAX_TOKENS = 4096 };
+enum {
+    API_MIN_TOKEN_LENGTH = 16,
+    API_MAX_TOKEN_LENGTH = 256,
+    API_MAX_TOKENS = 4096
+};
 
 typedef struct api_tokens api_tokens;
 

@@ -2,13 +2,15 @@
 #ifndef API_JSON_JSON_H
 #define API_JSON_JSON_H
 
+#include <protobuf-c/protobuf-c.h>
+
 #include "api/buffer.h"
 #include "proto/support/arena.h"
 #include "proto/support/error.h"
 
-#include <protobuf-c/protobuf-c.h>
-
-enum { API_JSON_MAX_DEPTH = 64, API_JSON_DEFAULT_BUDGET = 256 << 20 };
+enum {
+    API_JSON_MAX_DEPTH = 64
+};
 
 /* Reads text in UTF-8, UTF-16 or UTF-32 into a new message in the arena; no text at all is `{}`. NULL on failure, with
  * the field's path or the line. Field rules are left to message_check. */
@@ -29,7 +31,7 @@ void api_json_write(api_buffer *out, const ProtobufCMessage *message);
 /* The same as a string for the caller to free; NULL without memory. */
 char *api_json_print(const ProtobufCMessage *message);
 
-/* Appends a quoted string. Bytes that are not UTF-8 become U+FFFD. */
+/* Appends a quoted string, which is sound JSON whatever the bytes. */
 void api_json_write_string(api_buffer *out, const char *text);
 
 #endif

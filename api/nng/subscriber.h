@@ -2,10 +2,10 @@
 #ifndef API_NNG_SUBSCRIBER_H
 #define API_NNG_SUBSCRIBER_H
 
-#include "proto/support/error.h"
-
 #include <stddef.h>
 #include <stdint.h>
+
+#include "proto/support/error.h"
 
 typedef struct api_subscriber api_subscriber;
 
