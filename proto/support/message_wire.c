@@ -1,57 +1,12 @@
 /* The wire format. protobuf-c's reader has no depth limit and checks no text, so the bytes are scanned first. */
 #include "proto/support/message.h"
 #include "proto/support/text.h"
-
-typedef struct reader {
-    const uint8_t *at;
-    const uint8_t *end;
-} reader;
+#include "proto/support/wire.h"
 
 ProtobufCBinaryData message_pack(arena *arena, const void *message)
 {
     uint8_t *bytes = arena_take(arena, 1, protobuf_c_message_get_packed_size(message));
     return (ProtobufCBinaryData){bytes == NULL ? 0 : protobuf_c_message_pack(message, bytes), bytes};
-}
-
-static bool read_varint(reader *from, uint64_t *value)
-{
-    *value = 0;
-    for (unsigned shift = 0; shift < 64 && from->at < from->end; shift += 7) {
-        uint8_t byte = *from->at++;
-        *value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return true;
-    }
-    return false;
-}
-
-/* Steps over one field. `payload` is its bytes, unless it is a varint. */
-static bool read_field(reader *from, uint64_t *key, reader *payload)
-{
-    uint64_t size = 0;
-    if (!read_varint(from, key) || *key >> 3 == 0 || *key > UINT32_MAX)
-        return false;
-    switch (*key & 7) {
-    case PROTOBUF_C_WIRE_TYPE_VARINT:
-        return read_varint(from, &size);
-    case PROTOBUF_C_WIRE_TYPE_64BIT:
-        size = 8;
-        break;
-    case PROTOBUF_C_WIRE_TYPE_32BIT:
-        size = 4;
-        break;
-    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
-        if (!read_varint(from, &size))
-            return false;
-        break;
-    default:
-        return false;
-    }
-    if (size > (uint64_t)(from->end - from->at))
-        return false;
-    *payload = (reader){from->at, from->at + size};
-    from->at += size;
-    return true;
 }
 
 static const char *field_name(const ProtobufCMessageDescriptor *descriptor, const ProtobufCFieldDescriptor *field)
@@ -60,7 +15,7 @@ static const char *field_name(const ProtobufCMessageDescriptor *descriptor, cons
     return schema == NULL ? field->name : schema->fields[field - descriptor->fields].json_name;
 }
 
-static bool scan(const ProtobufCMessageDescriptor *descriptor, reader from, const mu_path *path, int depth,
+static bool scan(const ProtobufCMessageDescriptor *descriptor, wire_reader from, const mu_path *path, int depth,
                  mu_error *error)
 {
     if (depth > MESSAGE_MAX_DEPTH)
@@ -68,8 +23,8 @@ static bool scan(const ProtobufCMessageDescriptor *descriptor, reader from, cons
                           MESSAGE_MAX_DEPTH);
     while (from.at < from.end) {
         uint64_t key = 0;
-        reader payload = {NULL, NULL};
-        if (!read_field(&from, &key, &payload))
+        wire_reader payload = {NULL, NULL};
+        if (!wire_read_field(&from, &key, &payload))
             return mu_invalid(error, path, NULL, "the bytes are not a whole %s message", descriptor->name);
         if ((key & 7) != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
             continue;
@@ -99,14 +54,14 @@ static void keep(void *arena, void *bytes)
 void *message_unpack(arena *arena, const ProtobufCMessageDescriptor *descriptor, const void *bytes, size_t size,
                      mu_error *error)
 {
-    const uint8_t *start = size == 0 ? (const uint8_t *)"" : bytes;
-    if (!scan(descriptor, (reader){start, start + size}, NULL, 1, error))
+    wire_reader whole = wire_open(bytes, size);
+    if (!scan(descriptor, whole, NULL, 1, error))
         return NULL;
     size_t own_budget = arena->budget;
     size_t budget = own_budget != 0 ? own_budget : MESSAGE_MAX_DECODED_BYTES;
     arena->budget = own_budget != 0 ? own_budget : arena->used + budget;
     ProtobufCAllocator allocator = {take, keep, arena};
-    ProtobufCMessage *message = protobuf_c_message_unpack(descriptor, &allocator, size, start);
+    ProtobufCMessage *message = protobuf_c_message_unpack(descriptor, &allocator, size, whole.at);
     arena->budget = own_budget;
     if (message == NULL && arena->failed)
         mu_fail(error, MU_RESOURCE_EXHAUSTED,
