@@ -48,6 +48,7 @@ const char *api_publisher_websocket_url(const api_publisher *publisher);
 api_channel *api_channel_open(api_publisher *publisher, const char *name, mu_error *error);
 void api_channel_close(api_channel *channel); /* does not wait; what is queued is still sent */
 const char *api_channel_url(const api_channel *channel);
+uint32_t api_channel_subscribers(const api_channel *channel); /* on its own WebSocket */
 
 /* Whether a payload published now would reach anybody. A few atomic loads: ask before building one. */
 bool api_channel_wanted(const api_channel *channel, const api_topic *topic);
