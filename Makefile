@@ -58,6 +58,10 @@ $(GENERATED)/stamp.mk: $(GENERATED)/schema.pb proto/tools/generate_c.py proto/to
 	@$(PYTHON) -B proto/tools/generate_c.py $< $(GENERATED)
 	@touch $@
 
+$(GENERATED)/openapi.json: $(GENERATED)/schema.pb proto/tools/generate_openapi.py proto/tools/schema.py
+	@$(PYTHON) -B proto/tools/generate_openapi.py $< $@
+
+$(call objects,api/rest/openapi.c): $(GENERATED)/openapi.json
 $(call objects,proto/support/descriptor_set.c): $(GENERATED)/schema.pb
 $(call objects,$(GENERATED_SOURCES)): WARNINGS :=
 

@@ -1,0 +1,140 @@
+#include "api/call/encoding.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "api/json/json.h"
+#include "api/json/numbers.h"
+#include "proto/support/field.h"
+
+typedef struct item {
+    const ProtobufCMessage *message;
+    uint64_t event_id;
+    size_t end[API_FORMAT_COUNT]; /* in each encoding */
+} item;
+
+struct api_payload {
+    atomic_uint references;
+    arena memory;
+    api_buffer items;
+    void (*release)(void *context);
+    void *context;
+    pthread_mutex_t lock;
+    bool encoded[API_FORMAT_COUNT];
+    api_buffer encodings[API_FORMAT_COUNT];
+};
+
+static void encode_event(api_buffer *out, const ProtobufCMessage *message, uint64_t event_id)
+{
+    char digits[API_NUMBER_SIZE];
+
+    if (event_id != 0) {
+        api_buffer_add_text(out, "id: ");
+        api_buffer_add(out, digits, (size_t)(api_format_unsigned(digits, event_id) - digits));
+        api_buffer_add_text(out, "\n");
+    }
+    api_buffer_add_text(out, "data: ");
+    api_json_write(out, message);
+    api_buffer_add_text(out, "\n\n");
+}
+
+void api_encode(api_buffer *out, api_format format, const ProtobufCMessage *message, uint64_t event_id)
+{
+    if (format == API_PROTOBUF) {
+        char *end = api_buffer_reserve(out, protobuf_c_message_get_packed_size(message));
+
+        if (end != NULL)
+            out->size += protobuf_c_message_pack(message, (uint8_t *)end);
+    } else if (format == API_EVENTS) {
+        encode_event(out, message, event_id);
+    } else {
+        api_json_write(out, message);
+    }
+}
+
+ProtobufCBinaryData *api_raw_data(const ProtobufCMessage *chunk)
+{
+    return field_member(chunk, protobuf_c_message_descriptor_get_field_by_name(chunk->descriptor, "data"));
+}
+
+api_payload *api_payload_create(void)
+{
+    api_payload *payload = calloc(1, sizeof *payload);
+
+    if (payload != NULL) {
+        atomic_init(&payload->references, 1);
+        pthread_mutex_init(&payload->lock, NULL);
+    }
+    return payload;
+}
+
+arena *api_payload_arena(api_payload *payload)
+{
+    return &payload->memory;
+}
+
+bool api_payload_add(api_payload *payload, const ProtobufCMessage *message, uint64_t event_id)
+{
+    if (message == NULL || payload->memory.failed)
+        return false;
+    api_buffer_add(&payload->items, &(item){.message = message, .event_id = event_id}, sizeof(item));
+    return !payload->items.failed;
+}
+
+void api_payload_on_release(api_payload *payload, void (*release)(void *context), void *context)
+{
+    payload->release = release;
+    payload->context = context;
+}
+
+api_payload *api_payload_retain(api_payload *payload)
+{
+    atomic_fetch_add(&payload->references, 1);
+    return payload;
+}
+
+void api_payload_release(api_payload *payload)
+{
+    if (payload == NULL || atomic_fetch_sub(&payload->references, 1) != 1)
+        return;
+    if (payload->release != NULL)
+        payload->release(payload->context);
+    for (size_t format = 0; format < API_FORMAT_COUNT; format++)
+        api_buffer_free(&payload->encodings[format]);
+    api_buffer_free(&payload->items);
+    arena_clear(&payload->memory);
+    pthread_mutex_destroy(&payload->lock);
+    free(payload);
+}
+
+size_t api_payload_count(const api_payload *payload)
+{
+    return payload->items.size / sizeof(item);
+}
+
+bool api_payload_encode(api_payload *payload, api_format format, size_t first, size_t count, api_bytes *bytes)
+{
+    item *items = (item *)(void *)payload->items.data;
+    api_buffer *encoding = &payload->encodings[format];
+
+    if (format == API_RAW) {
+        const ProtobufCBinaryData *raw = api_raw_data(items[first].message);
+
+        *bytes = (api_bytes){(const char *)raw->data, raw->len};
+        return true;
+    }
+    pthread_mutex_lock(&payload->lock);
+    for (size_t index = 0; !payload->encoded[format] && index < api_payload_count(payload); index++) {
+        api_encode(encoding, format, items[index].message, items[index].event_id);
+        items[index].end[format] = encoding->size;
+    }
+    payload->encoded[format] = true;
+    pthread_mutex_unlock(&payload->lock);
+    if (encoding->failed)
+        return false;
+
+    const size_t start = first > 0 ? items[first - 1].end[format] : 0;
+    *bytes = (api_bytes){encoding->data + start, items[first + count - 1].end[format] - start};
+    return true;
+}

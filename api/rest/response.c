@@ -1,0 +1,252 @@
+/* From a call's outcome to an HTTP response. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "api/clock.h"
+#include "api/json/json.h"
+#include "api/rest/rest.h"
+
+enum {
+    STREAM_BLOCK_BYTES = 32 << 10
+};
+
+static const char JSON_TYPE[] = "application/json";
+
+static unsigned usual_status(mu_code code)
+{
+    static const unsigned STATUSES[] = {
+        [MU_OK] = 200,
+        [MU_CANCELLED] = 499,
+        [MU_UNKNOWN] = 500,
+        [MU_INVALID_ARGUMENT] = 400,
+        [MU_DEADLINE_EXCEEDED] = 504,
+        [MU_NOT_FOUND] = 404,
+        [MU_ALREADY_EXISTS] = 409,
+        [MU_PERMISSION_DENIED] = 403,
+        [MU_RESOURCE_EXHAUSTED] = 429,
+        [MU_FAILED_PRECONDITION] = 400,
+        [MU_ABORTED] = 409,
+        [MU_OUT_OF_RANGE] = 400,
+        [MU_UNIMPLEMENTED] = 501,
+        [MU_INTERNAL] = 500,
+        [MU_UNAVAILABLE] = 503,
+        [MU_DATA_LOSS] = 500,
+        [MU_UNAUTHENTICATED] = 401,
+    };
+
+    return (size_t)code < sizeof STATUSES / sizeof *STATUSES ? STATUSES[code] : 500;
+}
+
+static enum MHD_Result send_response(rest_exchange *exchange, unsigned status, const char *type,
+                                     struct MHD_Response *response)
+{
+    if (response == NULL)
+        return MHD_NO;
+    if (type != NULL)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    if (exchange->origin != NULL) {
+        MHD_add_response_header(response, MHD_HTTP_HEADER_ACCESS_CONTROL_ALLOW_ORIGIN, exchange->origin);
+        MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ORIGIN);
+    }
+    if (exchange->connection->over_limit || exchange->call.server->stopping)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
+    if (exchange->phase != REST_STREAMING)
+        exchange->phase = REST_ANSWERING;
+    exchange->connection->since = api_clock_seconds();
+
+    const enum MHD_Result queued = MHD_queue_response(exchange->connection->handle, status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+/* Takes over the bytes. */
+static struct MHD_Response *response_from(rest_exchange *exchange, api_buffer *bytes)
+{
+    struct MHD_Response *response =
+        bytes->failed ? NULL : MHD_create_response_from_buffer(bytes->size, bytes->data, MHD_RESPMEM_MUST_FREE);
+
+    exchange->answer_bytes = bytes->size;
+    if (response == NULL)
+        api_buffer_free(bytes);
+    *bytes = (api_buffer){0};
+    return response;
+}
+
+/* How much of the error's path names the request field that the body stands for. */
+static size_t body_prefix_length(const rest_exchange *exchange)
+{
+    const api_call *call = &exchange->call;
+
+    if (call->method == NULL || call->method->body == NULL || call->left || exchange->keeps_error_path)
+        return 0;
+    const ProtobufCMessageDescriptor *request = call->method->request;
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(request, call->method->body);
+    if (field == NULL)
+        return 0;
+    const char *name = schema_of(request)->fields[field - request->fields].json_name;
+    const size_t length = strlen(name);
+    return strncmp(call->error.message, name, length) == 0 && call->error.message[length] == '.' ? length + 1 : 0;
+}
+
+static void write_error(api_buffer *out, const rest_exchange *exchange, unsigned status)
+{
+    const mu_error *error = &exchange->call.error;
+    const size_t prefix = body_prefix_length(exchange);
+    const size_t field_length = strlen(error->field);
+    char start[96];
+
+    snprintf(start, sizeof start, "{\"error\":{\"code\":%u,\"status\":\"%s\",\"message\":", status,
+             mu_code_name(error->code));
+    api_buffer_add_text(out, start);
+    api_json_write_string(out, error->message + prefix);
+    api_buffer_add_text(out, ",\"details\":[");
+    if (field_length > prefix) {
+        const bool named = strncmp(error->message, error->field, field_length) == 0 &&
+                           strncmp(error->message + field_length, ": ", 2) == 0;
+
+        api_buffer_add_text(out, "{\"@type\":\"type.googleapis.com/google.rpc.BadRequest\","
+                                 "\"fieldViolations\":[{\"field\":");
+        api_json_write_string(out, error->field + prefix);
+        api_buffer_add_text(out, ",\"description\":");
+        api_json_write_string(out, error->message + (named ? field_length + 2 : 0));
+        api_buffer_add_text(out, "}]}");
+    }
+    api_buffer_add_text(out, "]}}\n");
+}
+
+enum MHD_Result rest_send_error(rest_exchange *exchange)
+{
+    const mu_code code = exchange->call.error.code;
+    /* A call that was interrupted may still be decoding on a worker, which writes `status`. */
+    const unsigned status = !exchange->call.left && exchange->status != 0 ? exchange->status : usual_status(code);
+    api_buffer body = {0};
+
+    write_error(&body, exchange, status);
+    struct MHD_Response *response = response_from(exchange, &body);
+    if (response != NULL && status == MHD_HTTP_UNAUTHORIZED)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+    if (response != NULL && status == MHD_HTTP_METHOD_NOT_ALLOWED)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, exchange->match.verbs);
+    return send_response(exchange, status, JSON_TYPE, response);
+}
+
+enum MHD_Result rest_send_answer(rest_exchange *exchange)
+{
+    return send_response(exchange, MHD_HTTP_OK, JSON_TYPE, response_from(exchange, &exchange->call.encoded));
+}
+
+enum MHD_Result rest_send_page(rest_exchange *exchange)
+{
+    api_page page = {.status = MHD_HTTP_NOT_FOUND};
+
+    exchange->page->serve(exchange->call.server->options.context, exchange->path, &page);
+    if (page.status == MHD_HTTP_NOT_FOUND && page.body == NULL) {
+        mu_fail(&exchange->call.error, MU_NOT_FOUND, "there is nothing at %.200s; the API is under /v1/",
+                exchange->path);
+        return rest_send_error(exchange);
+    }
+    struct MHD_Response *response =
+        page.free_body ? response_from(exchange, &(api_buffer){.data = (char *)page.body, .size = page.size})
+                       : MHD_create_response_from_buffer(page.size, (void *)page.body, MHD_RESPMEM_PERSISTENT);
+    if (response != NULL) {
+        MHD_add_response_header(response, MHD_HTTP_HEADER_X_FRAME_OPTIONS, "SAMEORIGIN");
+        MHD_add_response_header(response, "Referrer-Policy", "same-origin");
+    }
+    return send_response(exchange, page.status, page.content_type, response);
+}
+
+enum MHD_Result rest_send_preflight(rest_exchange *exchange)
+{
+    struct MHD_Response *response = MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT);
+
+    if (response != NULL) {
+        MHD_add_response_header(response, "Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
+        MHD_add_response_header(response, "Access-Control-Allow-Headers",
+                                "Authorization, Content-Type, Idempotency-Key, Last-Event-ID");
+        MHD_add_response_header(response, "Access-Control-Max-Age", "600");
+    }
+    return send_response(exchange, MHD_HTTP_NO_CONTENT, NULL, response);
+}
+
+static size_t copy_some(api_bytes *from, char *out, size_t room)
+{
+    const size_t size = from->size < room ? from->size : room;
+
+    if (size > 0) {
+        memcpy(out, from->data, size);
+        *from = (api_bytes){from->data + size, from->size - size};
+    }
+    return size;
+}
+
+/* Events end with one named "error". Plain bytes have no way to say why, so they are cut short, which HTTP shows. */
+static ssize_t end_stream(rest_exchange *exchange, char *out, size_t room)
+{
+    api_call *call = &exchange->call;
+
+    if (call->error.code == MU_OK)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    if (call->method->raw)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (call->encoded.data == NULL) {
+        api_buffer_add_text(&call->encoded, "event: error\ndata: ");
+        write_error(&call->encoded, exchange, usual_status(call->error.code));
+        api_buffer_add_text(&call->encoded, "\n");
+        exchange->piece = (api_bytes){call->encoded.data, call->encoded.size};
+    }
+    return exchange->piece.size > 0 ? (ssize_t)copy_some(&exchange->piece, out, room)
+                                    : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+static size_t copy_piece(rest_exchange *exchange, char *out, size_t room)
+{
+    const size_t size = copy_some(&exchange->piece, out, room);
+
+    if (exchange->piece.size == 0) {
+        pthread_mutex_lock(&exchange->rest->lock);
+        exchange->has_piece = false;
+        pthread_mutex_unlock(&exchange->rest->lock);
+        api_call_written(&exchange->call);
+    }
+    return size;
+}
+
+static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
+{
+    rest_exchange *exchange = context;
+    size_t size = 0;
+
+    (void)position;
+    if (exchange->connection->gone)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    pthread_mutex_lock(&exchange->rest->lock);
+    const bool has_piece = exchange->has_piece;
+    const bool finished = exchange->finished;
+    pthread_mutex_unlock(&exchange->rest->lock);
+
+    if (has_piece)
+        size = copy_piece(exchange, out, room);
+    else if (finished)
+        return end_stream(exchange, out, room);
+    else if (exchange->heartbeat_due)
+        size = copy_some(&(api_bytes){":\n\n", 3}, out, room);
+    exchange->heartbeat_due = false;
+    if (size == 0)
+        rest_suspend(exchange->connection);
+    return (ssize_t)size;
+}
+
+enum MHD_Result rest_send_stream(rest_exchange *exchange)
+{
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream, exchange, NULL);
+
+    exchange->phase = REST_STREAMING;
+    if (response != NULL) /* Asks a proxy in front not to hold events back. */
+        MHD_add_response_header(response, "X-Accel-Buffering", "no");
+    return send_response(exchange, MHD_HTTP_OK,
+                         exchange->call.method->raw ? "application/octet-stream" : "text/event-stream", response);
+}

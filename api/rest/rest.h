@@ -1,0 +1,116 @@
+/* What the files of api/rest share. Only the listener's thread touches libmicrohttpd or a connection; other threads
+ * leave their news in an exchange, under the lock, and wake it. */
+#ifndef API_REST_REST_H
+#define API_REST_REST_H
+
+#include <microhttpd.h>
+#include <poll.h>
+
+#include "api/rest/listener.h"
+#include "api/rest/routes.h"
+
+enum {
+    REST_MAX_LINGERING = 64
+};
+
+typedef struct rest_exchange rest_exchange;
+
+typedef struct rest_connection {
+    api_rest *rest;
+    struct MHD_Connection *handle;
+    int socket;
+    struct rest_connection *previous, *next;
+    rest_exchange *exchange; /* the request in progress */
+    double since;            /* when it began to wait for what it now waits for */
+    bool over_limit;
+    bool lingers; /* see rest_linger */
+    bool suspended;
+    bool gone; /* to be closed without another word */
+} rest_connection;
+
+typedef enum rest_phase {
+    REST_RECEIVING,
+    REST_HANDLING,
+    REST_STREAMING,
+    REST_ANSWERING,
+} rest_phase;
+
+/* One request and its answer. */
+struct rest_exchange {
+    api_call call;
+    api_rest *rest;
+    rest_connection *connection; /* NULL once it is over */
+    rest_phase phase;
+    unsigned status;       /* set for a refusal whose HTTP status is not its code's usual one */
+    bool refused;          /* before dispatch, with the call's error */
+    bool keeps_error_path; /* it is already relative to the body */
+    bool preflight;
+    bool heartbeat_due;
+    size_t answer_bytes;
+    const char *origin; /* an allowed one, to be echoed */
+    const char *path;
+    const api_route *page;
+    rest_match match;
+    rest_parameter *parameters; /* from the query and headers, in the call's arena */
+
+    /* Under the listener's lock. */
+    bool streaming;
+    bool finished;
+    bool has_piece;
+    api_bytes piece; /* what is left to write of a stream's message */
+    bool woken;
+    rest_exchange *next_woken;
+};
+
+typedef struct rest_lingering {
+    int socket;
+    double until;
+} rest_lingering;
+
+struct api_rest {
+    api_server *server;
+    struct MHD_Daemon *daemon;
+    pthread_t thread;
+    bool running;
+    bool checks_host;
+    int wake_event;
+    rest_connection *connections;
+    size_t lingering_count;
+    rest_lingering lingering[REST_MAX_LINGERING];
+
+    pthread_mutex_t lock;
+    bool stopped;
+    rest_exchange *woken; /* each with a reference */
+};
+
+/* listener.c */
+void rest_suspend(rest_connection *connection);
+void rest_resume(rest_connection *connection);
+void rest_wake(rest_exchange *exchange); /* with the lock held */
+
+/* patrol.c: deals with callers that are slow, silent or gone. */
+void rest_patrol(api_rest *rest, api_stop_stage stage);
+
+/* Closing a socket with an unread upload resets it, and the caller may never see why it was refused. So a copy of it
+ * is kept, and read to its end for a while. */
+void rest_linger(api_rest *rest, int socket);
+void rest_drain_lingering(api_rest *rest, bool close_all);
+
+/* exchange.c: libmicrohttpd's callbacks for a request. */
+enum MHD_Result rest_handle(void *context, struct MHD_Connection *handle, const char *url, const char *verb,
+                            const char *version, const char *data, size_t *size, void **state);
+void rest_complete(void *context, struct MHD_Connection *handle, void **state, enum MHD_RequestTerminationCode why);
+
+/* request.c */
+const char *rest_header(const rest_exchange *exchange, const char *name);
+bool rest_examine(rest_exchange *exchange, const char *url, const char *verb, mu_error *error);
+bool rest_decode(api_call *call, mu_error *error);
+
+/* response.c */
+enum MHD_Result rest_send_error(rest_exchange *exchange);
+enum MHD_Result rest_send_answer(rest_exchange *exchange);
+enum MHD_Result rest_send_page(rest_exchange *exchange);
+enum MHD_Result rest_send_preflight(rest_exchange *exchange);
+enum MHD_Result rest_send_stream(rest_exchange *exchange);
+
+#endif
