@@ -13,9 +13,9 @@
 #include "proto/support/arena.h"
 #include "proto/support/error.h"
 #include "sim/core/list.h"
+#include "sim/core/vectors.h"
 
 #include "sim/space/cell_bits.h"
-#include "sim/space/shapes.h"
 
 enum {
     TERRAIN_MAX_SIDE = 4096,          /* cells */

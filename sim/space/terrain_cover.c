@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/support/message.h"
+#include "sim/space/regions.h"
 
 enum {
     TILE_CELLS = CELL_WORD_BITS * CELL_WORD_BITS
@@ -14,15 +15,17 @@ enum {
 bool shape_read(terrain_shape *shape, const Pb__Box *box, const Pb__Circle *circle, const mu_path *path,
                 mu_error *error)
 {
+    Pb__Region region = PB__REGION__INIT;
+
     if (circle) {
-        *shape = (terrain_shape){.low = vector_ground(circle->center), .radius = circle->radius, .round = true};
+        *shape = (terrain_shape){.low = vec2_read(circle->center), .radius = circle->radius, .round = true};
         return true;
     }
-    if (!box)
-        return mu_invalid(error, path, NULL, "needs a shape: give \"box\" or \"circle\"");
-    if (box->min->x > box->max->x || box->min->y > box->max->y)
-        return mu_invalid(error, path, "box.max", "must not be less than \"min\" on either axis");
-    *shape = (terrain_shape){.low = vector_ground(box->min), .high = vector_ground(box->max)};
+    region.shape_case = box ? PB__REGION__SHAPE_BOX : PB__REGION__SHAPE__NOT_SET;
+    region.box = (Pb__Box *)box;
+    if (!region_check(&region, path, error) || !box)
+        return false;
+    *shape = (terrain_shape){.low = vec2_read(box->min), .high = vec2_read(box->max)};
     return true;
 }
 
@@ -31,8 +34,8 @@ Pb__Box *shape_write_box(const terrain_shape *shape, arena *arena)
     Pb__Box *box = PB_NEW(arena, Box);
 
     if (box) {
-        box->min = vector_message(arena, shape->low, 0);
-        box->max = vector_message(arena, shape->high, 0);
+        box->min = vec2_write(arena, shape->low);
+        box->max = vec2_write(arena, shape->high);
     }
     return box;
 }
@@ -42,7 +45,7 @@ Pb__Circle *shape_write_circle(const terrain_shape *shape, arena *arena)
     Pb__Circle *circle = PB_NEW(arena, Circle);
 
     if (circle) {
-        circle->center = vector_message(arena, shape->low, 0);
+        circle->center = vec2_write(arena, shape->low);
         circle->radius = shape->radius;
     }
     return circle;
