@@ -12,7 +12,6 @@
 #include "proto/support/message.h"
 #include "sim/agents/movement.h"
 
-struct paths;
 typedef struct squads squads;
 
 enum {
@@ -39,13 +38,14 @@ typedef struct squad_member {
     vec2 offset;    /* from the formation's centre: x ahead, y to the left */
     uint8_t slot;   /* a slot_state */
     bool following; /* it was sent to its slot in the last tick */
+    bool in_step;   /* it is keeping up with its slot on the march */
 } squad_member;
 
 extern const mu_element SQUAD_MEMBER;
 extern const mu_relation MEMBER_OF;
 
 /* Registers "squads" in MU_PHASE_PREPARE. Returns NULL when memory has run out. */
-squads *squads_create(mu_ecs *ecs, mu_family *agents, struct terrain *terrain, struct paths *paths, float tick_seconds);
+squads *squads_create(mu_ecs *ecs, mu_family *agents, struct terrain *ground, float tick_seconds);
 void squads_destroy(squads *self);
 
 /* ---- Inputs and reads. An unknown name is NOT_FOUND. Deleting a squad leaves its members in none ---- */
