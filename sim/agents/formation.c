@@ -4,7 +4,10 @@
 #include "sim/core/sort.h"
 
 /* Trying every exchange of two slots is quadratic, so only small squads get it. Sorting serves large ones well. */
-enum { MAX_EXCHANGING = 128, EXCHANGE_ROUNDS = 6 };
+enum {
+    MAX_EXCHANGING = 128,
+    EXCHANGE_ROUNDS = 6
+};
 
 /* Members being put in order. Each item of `order` is a key above a member's index. */
 typedef struct roster {

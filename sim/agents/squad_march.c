@@ -3,7 +3,9 @@
 
 #include "muster/v1/squads.pb-c.h"
 
-enum { ROUTING_BUDGET = 20000 }; /* the router's work in a tick, after which other squads wait */
+enum {
+    ROUTING_BUDGET = 20000
+}; /* the router's work in a tick, after which other squads wait */
 
 static const float MARCH_PACE = 0.85F; /* of the slowest member's speed, which leaves stragglers some in hand */
 static const float LEAST_PACE = 0.2F;  /* of that, however far they trail: nobody can hold a squad up for good */
@@ -75,7 +77,8 @@ static vec2 position_of(const squads *self, mu_view agent)
 static muster muster_members(const squads *self, uint32_t id)
 {
     mu_ids ids = squads_members(self, id);
-    muster movers = {0, MEMORY_NEW(self->memory, mu_view, ids.count + 1), MEMORY_NEW(self->memory, vec2, ids.count + 1)};
+    muster movers = {0, MEMORY_NEW(self->memory, mu_view, ids.count + 1),
+                     MEMORY_NEW(self->memory, vec2, ids.count + 1)};
 
     for (uint32_t index = 0; movers.views && movers.offsets && index < ids.count; index++) {
         mu_view agent = ecs_view(self->agents, ids.items[index]);
@@ -139,7 +142,8 @@ static void deal(const squads *self, squad *group, muster *movers, bool afresh)
         const squad_member *member = member_of(self, movers->views[index]);
         vec2 from_centre = vec2_subtract(position_of(self, movers->views[index]), group->centre);
 
-        movers->offsets[index] = afresh || member->slot == SLOT_NONE ? vec2_rotate(from_centre, unturn) : member->offset;
+        movers->offsets[index] =
+            afresh || member->slot == SLOT_NONE ? vec2_rotate(from_centre, unturn) : member->offset;
     }
     group->layout.shape = group->plan.shape;
     group->layout.spacing = group->plan.has_spacing ? group->plan.spacing : group->radius * DEFAULT_SPACING_RADII;
@@ -299,8 +303,8 @@ static bool lead(squads *self, squad *group, uint32_t id)
 {
     bool followed = group->followers > 0;
     bool was_left = followed && group->idle >= SQUAD_MAX_IDLE && group->slot == SLOT_MARCHING;
-    bool may_go_on = group->slot == SLOT_STANDING && group->terrain_revision != self->ground->revision &&
-                     stopped_short(self, group);
+    bool may_go_on =
+        group->slot == SLOT_STANDING && group->terrain_revision != self->ground->revision && stopped_short(self, group);
 
     group->idle = followed ? 0 : min_float(group->idle + self->tick_seconds, SQUAD_MAX_IDLE);
     if (!group->plan.has_destination && followed != (group->slot == SLOT_RALLY)) {

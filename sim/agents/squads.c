@@ -12,11 +12,11 @@
 #define SHAPES MU_RANGE(0, PB__FORMATION__SHAPE__CIRCLE)
 #define SLOTS MU_RANGE(0, SLOT_STANDING)
 
-static const mu_layout PLAN = MU_LAYOUT(
-    squad_plan, MU_CHARS(squad_plan, name), MU_FLOATS(squad_plan, destination, PLACES),
-    MU_FIELD(squad_plan, facing, MU_RANGE(-360, 360)), MU_FIELD(squad_plan, spacing, MU_RANGE(0.009, 1000)),
-    MU_FIELD(squad_plan, shape, SHAPES), MU_FIELD(squad_plan, has_destination), MU_FIELD(squad_plan, has_facing),
-    MU_FIELD(squad_plan, has_spacing));
+static const mu_layout PLAN =
+    MU_LAYOUT(squad_plan, MU_CHARS(squad_plan, name), MU_FLOATS(squad_plan, destination, PLACES),
+              MU_FIELD(squad_plan, facing, MU_RANGE(-360, 360)), MU_FIELD(squad_plan, spacing, MU_RANGE(0.009, 1000)),
+              MU_FIELD(squad_plan, shape, SHAPES), MU_FIELD(squad_plan, has_destination),
+              MU_FIELD(squad_plan, has_facing), MU_FIELD(squad_plan, has_spacing));
 
 static const mu_layout FORMATION =
     MU_LAYOUT(formation, MU_FIELD(formation, shape, SHAPES), MU_FIELD(formation, spacing, MU_RANGE(0.009, 1000)),
@@ -24,29 +24,30 @@ static const mu_layout FORMATION =
 
 const mu_element SQUAD = {
     .name = "squad",
-    .layout = MU_LAYOUT(
-        squad, MU_STRUCT(squad, plan, &PLAN), MU_STRUCT(squad, layout, &FORMATION), MU_FLOATS(squad, centre, PLACES),
-        MU_FLOATS(squad, heading, UNIT), MU_FIELD(squad, speed, MU_RANGE(0, AGENT_MAX_SPEED)),
-        MU_FIELD(squad, slack, MU_RANGE(0, 1e7)), MU_FIELD(squad, radius, MU_RANGE(0, AGENT_MAX_RADIUS)),
-        MU_FIELD(squad, width, MU_RANGE(0, 1e10)), MU_FIELD(squad, idle, MU_RANGE(0, SQUAD_MAX_IDLE)),
-        MU_FIELD(squad, dealt), MU_FIELD(squad, slot, SLOTS), MU_FIELD(squad, due, MU_RANGE(0, DUE_RESTART)),
-        MU_FIELD(squad, set_off), MU_FLOATS(squad, corners, PLACES),
-        MU_FIELD(squad, corner_count, MU_RANGE(0, ROUTE_MAX_POINTS)),
-        MU_FIELD(squad, next_corner, MU_RANGE(0, ROUTE_MAX_POINTS)), MU_FIELD(squad, last_corner_ends),
-        MU_FIELD(squad, terrain_revision)),
+    .layout = MU_LAYOUT(squad, MU_STRUCT(squad, plan, &PLAN), MU_STRUCT(squad, layout, &FORMATION),
+                        MU_FLOATS(squad, centre, PLACES), MU_FLOATS(squad, heading, UNIT),
+                        MU_FIELD(squad, speed, MU_RANGE(0, AGENT_MAX_SPEED)), MU_FIELD(squad, slack, MU_RANGE(0, 1e7)),
+                        MU_FIELD(squad, radius, MU_RANGE(0, AGENT_MAX_RADIUS)),
+                        MU_FIELD(squad, width, MU_RANGE(0, 1e10)), MU_FIELD(squad, idle, MU_RANGE(0, SQUAD_MAX_IDLE)),
+                        MU_FIELD(squad, dealt), MU_FIELD(squad, slot, SLOTS),
+                        MU_FIELD(squad, due, MU_RANGE(0, DUE_RESTART)), MU_FIELD(squad, set_off),
+                        MU_FLOATS(squad, corners, PLACES), MU_FIELD(squad, corner_count, MU_RANGE(0, ROUTE_MAX_POINTS)),
+                        MU_FIELD(squad, next_corner, MU_RANGE(0, ROUTE_MAX_POINTS)), MU_FIELD(squad, last_corner_ends),
+                        MU_FIELD(squad, terrain_revision)),
 };
 
 const mu_element SQUAD_MEMBER = {
     .name = "squad_member",
-    .layout = MU_LAYOUT(squad_member, MU_FIELD(squad_member, squad, .family = "squad", .alive = true, .required = true),
-                        MU_FIELD(squad_member, role, MU_RANGE(0, SQUADS_MAX_ROLES)),
-                        MU_FLOATS(squad_member, raw, PLACES), MU_FLOATS(squad_member, smoothed, PLACES),
-                        MU_FLOATS(squad_member, outward, UNIT), MU_FLOATS(squad_member, offset, PLACES),
-                        MU_FIELD(squad_member, slot, SLOTS), MU_FIELD(squad_member, following),
-                        MU_FIELD(squad_member, in_step)),
+    .layout =
+        MU_LAYOUT(squad_member, MU_FIELD(squad_member, squad, .family = "squad", .alive = true, .required = true),
+                  MU_FIELD(squad_member, role, MU_RANGE(0, SQUADS_MAX_ROLES)), MU_FLOATS(squad_member, raw, PLACES),
+                  MU_FLOATS(squad_member, smoothed, PLACES), MU_FLOATS(squad_member, outward, UNIT),
+                  MU_FLOATS(squad_member, offset, PLACES), MU_FIELD(squad_member, slot, SLOTS),
+                  MU_FIELD(squad_member, following), MU_FIELD(squad_member, in_step)),
 };
 
-const mu_relation MEMBER_OF = {.name = "member_of", .source_family = "agent", .target_family = "squad", .exclusive = true};
+const mu_relation MEMBER_OF = {
+    .name = "member_of", .source_family = "agent", .target_family = "squad", .exclusive = true};
 
 /* ---- Names ---- */
 
@@ -88,7 +89,7 @@ uint32_t squads_find(const squads *self, const char *name)
     uint32_t at = position_of_name(self, name);
 
     return at < self->by_name.count && strcmp(squads_name_at(self, at), name) == 0 ? self->by_name.items[at]
-                                                                                  : SQUAD_NONE;
+                                                                                   : SQUAD_NONE;
 }
 
 static bool index_name(squads *self, uint32_t id)
@@ -106,7 +107,8 @@ static bool refuse_unknown(const squads *self, const char *name, mu_code code, c
     for (uint32_t index = 0; index < self->by_name.count; index++)
         suggestion_offer(&nearest, squads_name_at(self, index));
     if (nearest.best)
-        return mu_refuse(error, code, path, field, "there is no squad \"%s\"; did you mean \"%s\"?", name, nearest.best);
+        return mu_refuse(error, code, path, field, "there is no squad \"%s\"; did you mean \"%s\"?", name,
+                         nearest.best);
     return mu_refuse(error, code, path, field, "there is no squad \"%s\"; define it first", name);
 }
 
@@ -390,7 +392,8 @@ squads *squads_create(mu_ecs *ecs, mu_family *agents, terrain *ground, float tic
     mu_ecs_add_relation(ecs, &MEMBER_OF);
     mu_ecs_add_resource(ecs, &SQUADS_RESOURCE, self);
     self->members = mu_query_create(ecs, &(mu_query_def){agents, .read = {&POSITION}, .write = {&SQUAD_MEMBER}});
-    mu_ecs_add_observer(ecs, &(mu_observer_def){"squads", agents, MU_ON_REMOVE, {&SQUAD_MEMBER}, on_members_leaving, self});
+    mu_ecs_add_observer(ecs,
+                        &(mu_observer_def){"squads", agents, MU_ON_REMOVE, {&SQUAD_MEMBER}, on_members_leaving, self});
     mu_ecs_add_processor(
         ecs, &(mu_processor_def){.name = "squads", .phase = MU_PHASE_PREPARE, .context = self, .run = squads_march});
     return self;

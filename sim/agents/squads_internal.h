@@ -8,7 +8,9 @@
 #include "sim/ecs/access.h"
 #include "sim/space/paths/router.h"
 
-enum { SQUAD_NAME_BYTES = 64 };
+enum {
+    SQUAD_NAME_BYTES = 64
+};
 
 #define SQUAD_MAX_IDLE 2.0F /* seconds with nobody following, after which a march starts afresh */
 
