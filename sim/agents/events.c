@@ -7,7 +7,7 @@
 #include "proto/support/page.h"
 #include "proto/support/text.h"
 #include "sim/core/table.h"
-#include "sim/core/vectors.h"
+#include "sim/space/shapes.h"
 
 enum {
     SESSION_TEXT,
@@ -111,7 +111,7 @@ static void release_text(events *log, uint32_t slot)
     table_remove(&log->text_slots, key_of(log->texts.items[slot].text));
     mu_free(log->memory, log->texts.items[slot].text);
     log->texts.items[slot].text = NULL;
-    (void)LIST_PUSH(log->memory, &log->free_slots, slot);
+    LIST_PUSH(log->memory, &log->free_slots, slot);
 }
 
 void events_add(events *log, const event *happened)
@@ -194,7 +194,7 @@ static Pb__Event *describe(const events *log, uint64_t index, arena *arena)
     if (USES[kept->type] & TEAM)
         PB_SET(shown, team, kept->team);
     if (USES[kept->type] & POSITION)
-        shown->position = vec2_write(arena, kept->position);
+        shown->position = vector_message(arena, kept->position, 0);
     if (USES[kept->type] & COUNT)
         PB_SET(shown, count, kept->count);
     if (USES[kept->type] & OUTCOME)
@@ -248,7 +248,7 @@ static bool restore(void *data, mu_error *error)
     for (uint32_t slot = 0; slot < log->texts.count; slot++) {
         const kept_text *kept = &log->texts.items[slot];
         if (kept->text == NULL)
-            (void)LIST_PUSH(log->memory, &log->free_slots, slot);
+            LIST_PUSH(log->memory, &log->free_slots, slot);
         else
             table_put(log->memory, &log->text_slots, key_of(kept->text), slot);
     }

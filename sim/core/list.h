@@ -21,16 +21,16 @@ typedef LIST(uint32_t) id_list;
 
 /* Makes room for `wanted` items in all. */
 #define LIST_RESERVE(memory, list, wanted)                                                                             \
-    ((size_t)(wanted) <= (list)->capacity || list_grow((memory), (list), (wanted), sizeof *(list)->items))
+    list_outcome((size_t)(wanted) <= (list)->capacity || list_grow((memory), (list), (wanted), sizeof *(list)->items))
 
 /* LIST_PUSH(memory, &list, (vec2){1, 2}) */
 #define LIST_PUSH(memory, list, ...)                                                                                   \
-    (LIST_RESERVE(memory, list, (size_t)(list)->count + 1) &&                                                          \
-     ((list)->items[(list)->count] = (__VA_ARGS__), list_added(&(list)->count)))
+    list_outcome(LIST_RESERVE(memory, list, (size_t)(list)->count + 1) &&                                              \
+                 ((list)->items[(list)->count] = (__VA_ARGS__), list_added(&(list)->count)))
 
 #define LIST_INSERT(memory, list, index, ...)                                                                          \
-    (list_open_gap((memory), (list), (index), sizeof *(list)->items) &&                                                \
-     ((list)->items[index] = (__VA_ARGS__), list_added(&(list)->count)))
+    list_outcome(list_open_gap((memory), (list), (index), sizeof *(list)->items) &&                                    \
+                 ((list)->items[index] = (__VA_ARGS__), list_added(&(list)->count)))
 
 /* Sets the count; new items are zeroed. */
 #define LIST_RESIZE(memory, list, wanted) list_resize((memory), (list), (wanted), sizeof *(list)->items)
@@ -45,6 +45,12 @@ bool list_grow(mu_memory *memory, void *list, size_t wanted, size_t item_size);
 bool list_open_gap(mu_memory *memory, void *list, uint32_t index, size_t item_size);
 bool list_resize(mu_memory *memory, void *list, size_t wanted, size_t item_size);
 void list_remove(void *list, uint32_t index, uint32_t count, size_t item_size);
+
+/* Lets a macro stand as a statement, since the world hears of a failure anyway. */
+static inline bool list_outcome(bool done)
+{
+    return done;
+}
 
 static inline bool list_added(uint32_t *count)
 {

@@ -1,6 +1,15 @@
-#include "sim/space/regions.h"
+#include "sim/space/shapes.h"
 
-#include "sim/core/vectors.h"
+Pb__Vector *vector_message(arena *arena, vec2 ground, float z)
+{
+    Pb__Vector *vector = PB_NEW(arena, Vector);
+    if (vector != NULL) {
+        vector->x = ground.x;
+        vector->y = ground.y;
+        vector->z = z;
+    }
+    return vector;
+}
 
 bool region_check(const Pb__Region *region, const mu_path *path, mu_error *error)
 {
@@ -18,7 +27,7 @@ bool region_contains(const Pb__Region *region, vec2 place)
     if (region == NULL)
         return true;
     if (region->shape_case == PB__REGION__SHAPE_CIRCLE)
-        return vec2_distance(place, vec2_read(region->circle->center)) <= region->circle->radius;
+        return vec2_distance(place, vector_ground(region->circle->center)) <= region->circle->radius;
     const Pb__Box *box = region->box;
     return place.x >= box->min->x && place.x <= box->max->x && place.y >= box->min->y && place.y <= box->max->y;
 }
