@@ -32,8 +32,8 @@ C_FILES = $(shell find api proto service sim tests examples -name '*.[ch]' -o -n
 FILES ?= $(C_FILES)
 
 format:
-	@clang-format -i $(FILES)
+	@clang-format -i $(strip $(FILES))
 
 tidy:
-	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE) -DSIMD_LANES=4 \
+	@printf '%s\n' $(filter %.c,$(strip $(FILES))) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE) -DSIMD_LANES=4 \
 		-fno-caret-diagnostics

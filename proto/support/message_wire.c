@@ -11,8 +11,7 @@ ProtobufCBinaryData message_pack(arena *arena, const void *message)
 
 static const char *field_name(const ProtobufCMessageDescriptor *descriptor, const ProtobufCFieldDescriptor *field)
 {
-    const schema_message *schema = schema_of(descriptor);
-    return schema == NULL ? field->name : schema->fields[field - descriptor->fields].json_name;
+    return schema_of(descriptor) == NULL ? field->name : schema_field_of(descriptor, field)->json_name;
 }
 
 static bool scan(const ProtobufCMessageDescriptor *descriptor, wire_reader from, const mu_path *path, int depth,

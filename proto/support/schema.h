@@ -76,4 +76,11 @@ static inline const schema_message *schema_of(const ProtobufCMessageDescriptor *
     return descriptor->reserved1;
 }
 
+/* For a message from proto/muster. */
+static inline const schema_field *schema_field_of(const ProtobufCMessageDescriptor *descriptor,
+                                                  const ProtobufCFieldDescriptor *field)
+{
+    return &schema_of(descriptor)->fields[field - descriptor->fields];
+}
+
 #endif

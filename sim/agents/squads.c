@@ -5,7 +5,7 @@
 
 #include "proto/support/text.h"
 #include "sim/core/tags.h"
-#include "sim/core/vectors.h"
+#include "sim/space/shapes.h"
 
 #define PLACES MU_RANGE(-1e10, 1e10)
 #define UNIT MU_RANGE(-1.01, 1.01)
@@ -162,7 +162,7 @@ bool squads_put(squads *self, const Pb__Squad *definition, const mu_path *path, 
     if (text_is_empty(definition->id))
         return mu_invalid(error, path, "id", "is required, for example \"alpha\"");
     if (definition->destination &&
-        !terrain_check_place(self->ground, vec2_read(definition->destination), path, "destination", error))
+        !terrain_check_place(self->ground, vector_ground(definition->destination), path, "destination", error))
         return false;
 
     const squad_plan plan = plan_of(definition);
@@ -209,10 +209,10 @@ Pb__Squad *squads_describe_at(const squads *self, uint32_t index, arena *arena)
     if (plan->has_facing)
         PB_SET(answer, facing, plan->facing);
     if (plan->has_destination &&
-        (answer->destination = vec2_write(arena, (vec2){plan->destination.x, plan->destination.y})))
+        (answer->destination = vector_message(arena, (vec2){plan->destination.x, plan->destination.y}, 0)))
         answer->destination->z = plan->destination.z;
     if (group->slot >= SLOT_MARCHING)
-        answer->center = vec2_write(arena, group->centre);
+        answer->center = vector_message(arena, group->centre, 0);
     answer->member_count = squads_members(self, self->by_name.items[index]).count;
     answer->arrived = group->slot == SLOT_STANDING;
     return answer;

@@ -6,9 +6,10 @@
 #include "proto/support/message.h"
 #include "sim/core/maths.h"
 
+/* NULL gives zero. */
 static inline vec2 vector_ground(const Pb__Vector *vector)
 {
-    return (vec2){vector->x, vector->y};
+    return vector != NULL ? (vec2){vector->x, vector->y} : (vec2){0, 0};
 }
 
 Pb__Vector *vector_message(arena *arena, vec2 ground, float z);

@@ -174,7 +174,7 @@ bool terrain_define(terrain *ground, const Pb__Terrain *definition, const mu_pat
     if (!text_is_empty(definition->map_file))
         return mu_invalid(error, path, "mapFile", "only the command line reads files; put the file's text in \"map\"");
 
-    ground->origin = vec2_read(definition->origin);
+    ground->origin = vector_ground(definition->origin);
     ground->width = (int32_t)definition->width;
     ground->height = (int32_t)definition->height;
     ground->cell_size = definition->cell_size;
@@ -268,7 +268,7 @@ static void write_cost(const terrain_cost *cost, arena *arena, Pb__TerrainCost *
 
 bool terrain_describe(const terrain *ground, arena *arena, Pb__GetTerrainResponse *response, mu_error *error)
 {
-    response->origin = vec2_write(arena, ground->origin);
+    response->origin = vector_message(arena, ground->origin, 0);
     response->width = (uint32_t)ground->width;
     response->height = (uint32_t)ground->height;
     response->cell_size = ground->cell_size;

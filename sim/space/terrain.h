@@ -13,7 +13,7 @@
 #include "proto/support/arena.h"
 #include "proto/support/error.h"
 #include "sim/core/list.h"
-#include "sim/core/vectors.h"
+#include "sim/space/shapes.h"
 
 #include "sim/space/cell_bits.h"
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "proto/support/message.h"
-#include "sim/space/regions.h"
 
 enum {
     TILE_CELLS = CELL_WORD_BITS * CELL_WORD_BITS
@@ -18,14 +17,14 @@ bool shape_read(terrain_shape *shape, const Pb__Box *box, const Pb__Circle *circ
     Pb__Region region = PB__REGION__INIT;
 
     if (circle) {
-        *shape = (terrain_shape){.low = vec2_read(circle->center), .radius = circle->radius, .round = true};
+        *shape = (terrain_shape){.low = vector_ground(circle->center), .radius = circle->radius, .round = true};
         return true;
     }
     region.shape_case = box ? PB__REGION__SHAPE_BOX : PB__REGION__SHAPE__NOT_SET;
     region.box = (Pb__Box *)box;
     if (!region_check(&region, path, error) || !box)
         return false;
-    *shape = (terrain_shape){.low = vec2_read(box->min), .high = vec2_read(box->max)};
+    *shape = (terrain_shape){.low = vector_ground(box->min), .high = vector_ground(box->max)};
     return true;
 }
 
@@ -34,8 +33,8 @@ Pb__Box *shape_write_box(const terrain_shape *shape, arena *arena)
     Pb__Box *box = PB_NEW(arena, Box);
 
     if (box) {
-        box->min = vec2_write(arena, shape->low);
-        box->max = vec2_write(arena, shape->high);
+        box->min = vector_message(arena, shape->low, 0);
+        box->max = vector_message(arena, shape->high, 0);
     }
     return box;
 }
@@ -45,7 +44,7 @@ Pb__Circle *shape_write_circle(const terrain_shape *shape, arena *arena)
     Pb__Circle *circle = PB_NEW(arena, Circle);
 
     if (circle) {
-        circle->center = vec2_write(arena, shape->low);
+        circle->center = vector_message(arena, shape->low, 0);
         circle->radius = shape->radius;
     }
     return circle;

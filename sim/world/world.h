@@ -15,7 +15,8 @@ enum {
     WORLD_RULES_VERSION = 1,
     WORLD_MAX_SCHEDULED_INPUTS = 65536,
     WORLD_MAX_SCHEDULED_BYTES = 64 << 20,
-    WORLD_MAX_TICK = INT32_MAX, /* so that adding any duration to a tick cannot overflow */
+    WORLD_MAX_BOUNDARY_WORK = 1 << 25, /* agents visited by the inputs of one scenario, call or tick */
+    WORLD_MAX_TICK = INT32_MAX,        /* so that adding any duration to a tick cannot overflow */
 };
 
 typedef struct world world;
@@ -45,6 +46,10 @@ typedef struct input_source {
  * refused input changes nothing and takes no sequence number. `result` must start empty, and is filled in the arena. */
 bool world_submit(world *self, const Pb__Input *input, input_source source, arena *arena, Pb__InputResult *result,
                   mu_error *error);
+
+/* Bounds the work of several inputs at one boundary: adds this one's to `spent`, and refuses it past the limit. */
+bool world_charge_work(const world *self, const Pb__Input *input, uint64_t *spent, const mu_path *path,
+                       mu_error *error);
 
 /* How many agents the input would add, for limits that depend on the machine. */
 uint32_t world_input_agents(const Pb__Input *input);

@@ -64,7 +64,7 @@ static void write_points(fit body, const cell_list *turns, const Pb__FindPathReq
 
     if (!points)
         return;
-    size_t count = list_points(body, turns, vec2_read(request->from), vec2_read(request->to), radius, points);
+    size_t count = list_points(body, turns, vector_ground(request->from), vector_ground(request->to), radius, points);
     count = pull_straight(body.ground, radius, points, count);
     if (!(response->points = PB_NEW_LIST(arena, Vector, count)))
         return;
@@ -80,7 +80,7 @@ static void write_points(fit body, const cell_list *turns, const Pb__FindPathReq
 bool grid_path_find(const terrain *ground, const Pb__FindPathRequest *request, arena *arena,
                     Pb__FindPathResponse *response, mu_error *error)
 {
-    vec2 from = vec2_read(request->from), to = vec2_read(request->to);
+    vec2 from = vector_ground(request->from), to = vector_ground(request->to);
     fit body = fit_of(ground, request->radius);
     int64_t work = GRID_PATH_MAX_WORK;
     cell_list turns = {0};

@@ -7,8 +7,8 @@ static Pb__FindPathResponse find(const terrain *ground, vec2 from, vec2 to, floa
     Pb__FindPathRequest request = *PB_DEFAULT(FindPathRequest);
     Pb__FindPathResponse response = *PB_DEFAULT(FindPathResponse);
 
-    request.from = vec2_write(test_arena(), from);
-    request.to = vec2_write(test_arena(), to);
+    request.from = vector_message(test_arena(), from, 0);
+    request.to = vector_message(test_arena(), to, 0);
     request.radius = radius;
     CHECK(grid_path_find(ground, &request, test_arena(), &response, error) || error);
     return response;
@@ -17,11 +17,11 @@ static Pb__FindPathResponse find(const terrain *ground, vec2 from, vec2 to, floa
 static void check_points(const terrain *ground, const Pb__FindPathResponse *path, vec2 from, vec2 to)
 {
     REQUIRE(path->n_points >= 2);
-    CHECK(vec2_equal(vec2_read(path->points[0]), from));
-    CHECK(vec2_equal(vec2_read(path->points[path->n_points - 1]), to));
+    CHECK(vec2_equal(vector_ground(path->points[0]), from));
+    CHECK(vec2_equal(vector_ground(path->points[path->n_points - 1]), to));
     CHECK(path->length <= path->grid_length + 1.5);
     for (size_t i = 1; i < path->n_points; i++)
-        CHECK(terrain_line_of_sight(ground, vec2_read(path->points[i - 1]), vec2_read(path->points[i])));
+        CHECK(terrain_line_of_sight(ground, vector_ground(path->points[i - 1]), vector_ground(path->points[i])));
 }
 
 static void check_against_dijkstra(uint64_t seed, bool with_costs, int32_t span)

@@ -1,0 +1,39 @@
+/* What the parts of a spatial query share: query_generators.c makes items, query_tests.c weighs them. */
+#ifndef SIM_TACTICS_QUERY_ITEMS_H
+#define SIM_TACTICS_QUERY_ITEMS_H
+
+#include "sim/tactics/query.h"
+
+/* An origin or a test's reference, found. */
+typedef struct query_anchor {
+    mu_view agent; /* its id is 0 for a location */
+    vec2 place;
+    vec2 facing;
+} query_anchor;
+
+/* One run. Until they are ranked, the items are in the order that breaks ties. */
+typedef struct query_search {
+    agents *world;
+    const Pb__SpatialQuery *query;
+    query_anchor origin;
+    uint8_t team;
+    arena *arena;
+    query_item *items;
+    uint32_t count;
+    int64_t steps_left;
+} query_search;
+
+/* False if it names an agent that has died. */
+bool query_find_anchor(const agents *world, const Pb__SpatialQuery__Anchor *anchor, query_anchor *found);
+
+bool query_check_anchor(const Pb__SpatialQuery__Anchor *anchor, const mu_path *path, mu_error *error);
+bool query_check_generator(const Pb__SpatialQuery *query, bool origin_is_agent, const mu_path *path, mu_error *error);
+bool query_check_test(const Pb__QueryTest *test, bool origin_is_agent, bool items_are_agents, const mu_path *path,
+                      mu_error *error);
+
+void query_generate(query_search *search);
+
+/* Drops the items that fail a test, and scores the rest. */
+void query_apply_tests(query_search *search);
+
+#endif

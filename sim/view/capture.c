@@ -1,0 +1,330 @@
+/* Copies what frames need out of a world. This is all that viewers cost a tick, so it does little but copy. */
+#include "sim/view/capture.h"
+
+#include "proto/support/field.h"
+#include "sim/agents/loot.h"
+#include "sim/agents/perception.h"
+#include "sim/agents/projectiles.h"
+#include "sim/world/parts.h"
+
+static const float HIT_GLOW_SECONDS = 0.2f;
+
+/* A message of columns, with room for `count` rows in each of the wanted ones. */
+static void *new_columns(arena *arena, const ProtobufCMessageDescriptor *descriptor, uint32_t wanted, uint32_t count)
+{
+    ProtobufCMessage *columns = message_new(arena, descriptor);
+    for (unsigned i = 0; columns != NULL && i < descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
+        if ((wanted & COLUMN_BIT(field->id)) == 0)
+            continue;
+        size_t length =
+            (size_t)count * (descriptor == &pb__agent_columns__descriptor ? agent_column_width(field->id) : 1);
+        *(void **)field_member(columns, field) = arena_take(arena, length, sizeof(uint32_t));
+        *field_length(columns, field) = length;
+    }
+    return columns;
+}
+
+/* ---- Agents ---- */
+
+typedef struct agent_copy {
+    const agents *world;
+    Pb__AgentColumns *to;
+    vec2 *facing;
+} agent_copy;
+
+static void copy_places(const mu_chunk *chunk, const agent_copy *copy)
+{
+    Pb__AgentColumns *to = copy->to;
+    const vec2 *position = mu_chunk_read(chunk, &POSITION);
+    const vec2 *velocity = mu_chunk_read(chunk, &VELOCITY);
+    const pose *stance = mu_chunk_read(chunk, &POSE);
+    const flight *air = mu_chunk_read(chunk, &FLIGHT);
+    const uint32_t count = chunk->count;
+    const size_t first = chunk->offset;
+
+    memcpy(to->id + first, chunk->ids, count * sizeof *to->id);
+    for (uint32_t row = 0; row < count; row++) {
+        to->x[first + row] = position[row].x;
+        to->y[first + row] = position[row].y;
+    }
+    for (uint32_t row = 0; to->vx != NULL && row < count; row++)
+        to->vx[first + row] = velocity[row].x;
+    for (uint32_t row = 0; to->vy != NULL && row < count; row++)
+        to->vy[first + row] = velocity[row].y;
+    if (to->z != NULL)
+        memset(to->z + first, 0, count * sizeof *to->z);
+    for (uint32_t row = 0; to->z != NULL && (stance != NULL || air != NULL) && row < count; row++)
+        to->z[first + row] = agent_height(stance != NULL ? &stance[row] : NULL, air != NULL ? &air[row] : NULL);
+    for (uint32_t row = 0; to->vz != NULL && row < count; row++)
+        to->vz[first + row] = air != NULL ? air[row].climb : 0;
+}
+
+static void copy_bodies(const mu_chunk *chunk, const agent_copy *copy)
+{
+    Pb__AgentColumns *to = copy->to;
+    const vec2 *facing = mu_chunk_read(chunk, &FACING);
+    const pose *stance = mu_chunk_read(chunk, &POSE);
+    const uint8_t *team = mu_chunk_read(chunk, &TEAM);
+    const identity *who = mu_chunk_read(chunk, &IDENTITY);
+    const uint32_t count = chunk->count;
+    const size_t first = chunk->offset;
+
+    if (copy->facing != NULL)
+        memcpy(copy->facing + first, facing, count * sizeof *facing);
+    if (to->radius != NULL)
+        memcpy(to->radius + first, mu_chunk_read(chunk, &RADIUS), count * sizeof *to->radius);
+    for (uint32_t row = 0; to->team != NULL && row < count; row++)
+        to->team[first + row] = team[row];
+    for (uint32_t row = 0; to->template_ != NULL && row < count; row++)
+        to->template_[first + row] = who[row].version;
+    for (uint32_t row = 0; to->rotation != NULL && row < count; row++) {
+        quat rotation = agent_rotation(facing[row], stance != NULL ? &stance[row] : NULL);
+        memcpy(to->rotation + (first + row) * 4, &rotation, sizeof rotation);
+    }
+    for (uint32_t row = 0; to->scale != NULL && row < count; row++)
+        memcpy(to->scale + (first + row) * 3, stance != NULL ? &stance[row].scale : &(vec3){1, 1, 1}, sizeof(vec3));
+}
+
+static void copy_status(const mu_chunk *chunk, const agent_copy *copy)
+{
+    uint32_t *to = copy->to->status + chunk->offset;
+    const uint8_t *status = mu_chunk_read(chunk, &STATUS);
+    const health *life = mu_chunk_read(chunk, &HEALTH);
+    const weapon *arms = mu_chunk_read(chunk, &WEAPON);
+    const bool airborne = mu_chunk_has(chunk, &FLIGHT);
+    const bool any_bound = mu_sparse_count(chunk->family, &BINDING_KEY) > 0;
+    const uint32_t glow_ticks = agents_ticks(copy->world, HIT_GLOW_SECONDS);
+    const uint32_t tick = copy->world->tick;
+    const uint32_t count = chunk->count;
+
+    for (uint32_t row = 0; row < count; row++) {
+        bool hit = life != NULL && (life[row].hit_tick != 0) & (tick < life[row].hit_tick + glow_ticks);
+        to[row] = agent_states(status[row], life != NULL ? &life[row] : NULL, airborne) | (uint32_t)hit * STATUS_HIT |
+                  (uint32_t)(arms != NULL && arms[row].victim != 0) * STATUS_WINDING_UP;
+    }
+    for (uint32_t row = 0; any_bound && row < count; row++)
+        to[row] |= mu_has(chunk->family, chunk->ids[row], &BINDING_KEY) ? STATUS_BOUND : 0;
+}
+
+static void copy_fighting(const mu_chunk *chunk, const agent_copy *copy)
+{
+    Pb__AgentColumns *to = copy->to;
+    const health *life = mu_chunk_read(chunk, &HEALTH);
+    const weapon *arms = mu_chunk_read(chunk, &WEAPON);
+    const attention *mind = mu_chunk_read(chunk, &ATTENTION);
+    const tally *record = mu_chunk_read(chunk, &TALLY);
+    const task *job = mu_chunk_read(chunk, &TASK);
+    const uint32_t tick = copy->world->tick;
+    const uint32_t count = chunk->count;
+    const size_t first = chunk->offset;
+
+    for (uint32_t row = 0; to->health_fraction != NULL && row < count; row++)
+        to->health_fraction[first + row] = life != NULL ? life[row].points / life[row].max : 1;
+    for (uint32_t row = 0; to->health != NULL && row < count; row++)
+        to->health[first + row] = life != NULL ? life[row].points : 0;
+    for (uint32_t row = 0; to->cooldown != NULL && row < count; row++)
+        to->cooldown[first + row] =
+            arms != NULL ? (float)(max_u32(arms[row].ready_tick, tick) - tick) * copy->world->tick_seconds : 0;
+    for (uint32_t row = 0; to->damage_dealt != NULL && row < count; row++)
+        to->damage_dealt[first + row] = record != NULL ? (float)damage_to_points(record[row].dealt) : 0;
+    for (uint32_t row = 0; to->damage_taken != NULL && row < count; row++)
+        to->damage_taken[first + row] = record != NULL ? (float)damage_to_points(record[row].taken) : 0;
+    for (uint32_t row = 0; to->kills != NULL && row < count; row++)
+        to->kills[first + row] = record != NULL ? record[row].kills : 0;
+    for (uint32_t row = 0; (to->target != NULL || to->action != NULL) && row < count; row++) {
+        bool commanded = job[row].source == TASK_ASSIGNED || job[row].source == TASK_ORDERED;
+        if (to->action != NULL)
+            to->action[first + row] = commanded ? job[row].action : 0;
+        if (to->target != NULL)
+            to->target[first + row] = mind != NULL && mind[row].subject != 0 ? mind[row].subject
+                                      : commanded                            ? job[row].target
+                                                                             : 0;
+    }
+}
+
+static void copy_agents(mu_chunk *chunk)
+{
+    const agent_copy *copy = chunk->context;
+    copy_places(chunk, copy);
+    copy_bodies(chunk, copy);
+    copy_fighting(chunk, copy);
+    if (copy->to->status != NULL)
+        copy_status(chunk, copy);
+}
+
+/* ---- Projectiles, loot and effects ---- */
+
+static void copy_projectiles(mu_chunk *chunk)
+{
+    Pb__ProjectileColumns *to = chunk->context;
+    const shot *shots = mu_chunk_read(chunk, &SHOT);
+    for (uint32_t row = 0, at = chunk->offset; row < chunk->count; row++, at++) {
+        to->id[at] = chunk->ids[row];
+        to->x[at] = shots[row].position.x;
+        to->y[at] = shots[row].position.y;
+        to->z[at] = shots[row].height;
+        to->vx[at] = shots[row].velocity.x;
+        to->vy[at] = shots[row].velocity.y;
+        to->vz[at] = shots[row].climb;
+        to->team[at] = shots[row].team;
+        to->template_[at] = shots[row].version;
+    }
+}
+
+static void copy_loot(mu_chunk *chunk)
+{
+    Pb__LootColumns *to = chunk->context;
+    const piece *pieces = mu_chunk_read(chunk, &PIECE);
+    for (uint32_t row = 0, at = chunk->offset; row < chunk->count; row++, at++) {
+        to->id[at] = chunk->ids[row];
+        to->x[at] = pieces[row].position.x;
+        to->y[at] = pieces[row].position.y;
+        to->template_[at] = pieces[row].version;
+    }
+}
+
+static uint32_t count_effects(const agents *world)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < world->effects.live.count; i++)
+        count += world->effects.live.items[i].end_tick > world->tick;
+    return count;
+}
+
+static void copy_effects(const agents *world, Pb__EffectColumns *to)
+{
+    for (uint32_t i = 0, at = 0; i < world->effects.live.count; i++) {
+        const effect *shown = &world->effects.live.items[i];
+        if (shown->end_tick <= world->tick)
+            continue;
+        to->id[at] = shown->id;
+        to->kind[at] = shown->kind;
+        to->start_tick[at] = shown->start_tick;
+        to->end_tick[at] = shown->end_tick;
+        to->parent[at] = shown->parent;
+        to->x[at] = shown->place.x;
+        to->y[at] = shown->place.y;
+        to->yaw[at] = frames_yaw(shown->facing);
+        to->size[at] = shown->size;
+        to->team[at] = shown->team;
+        to->template_[at] = shown->version;
+        to->rule[at++] = shown->rule;
+    }
+}
+
+/* ---- The whole ---- */
+
+/* They are made at a world's first capture, since most worlds are never watched. */
+static bool prepare_queries(world *source)
+{
+    if (source->frame_queries[TABLE_LOOT] != NULL)
+        return true;
+    source->frame_queries[TABLE_AGENTS] = mu_query_create(
+        source->ecs, &(mu_query_def){.family = source->agents->family,
+                                     .read = {&POSITION, &VELOCITY, &FACING, &RADIUS, &TEAM, &IDENTITY, &STATUS, &TASK},
+                                     .optional_read = {&POSE, &FLIGHT, &HEALTH, &WEAPON, &ATTENTION, &TALLY}});
+    source->frame_queries[TABLE_PROJECTILES] =
+        mu_query_create(source->ecs, &(mu_query_def){.family = source->agents->projectiles, .read = {&SHOT}});
+    source->frame_queries[TABLE_LOOT] =
+        mu_query_create(source->ecs, &(mu_query_def){.family = source->agents->loot, .read = {&PIECE}});
+    return !world_is_broken(source);
+}
+
+static void copy_templates(const agents *world, bool visuals, arena *arena, frame_capture *capture)
+{
+    Pb__Frame *frame = &capture->whole;
+    frame->n_templates = world->templates.versions.count;
+    frame->n_visuals = visuals ? frame->n_templates : 0;
+    frame->templates = ARENA_NEW(arena, char *, frame->n_templates);
+    frame->visuals = ARENA_NEW(arena, Pb__Visual *, frame->n_visuals);
+    capture->templates = ARENA_NEW(arena, captured_template, frame->n_templates);
+    for (uint16_t version = 0; version < frame->n_templates && !arena->failed; version++) {
+        const Pb__Template *definition = agents_template(world, version)->definition;
+        const Pb__Visual *visual = PB_OR_DEFAULT(definition->visual, Visual);
+        frame->templates[version] = arena_text(arena, definition->id);
+        capture->templates[version] = (captured_template){visual->cull_distance, visual->enabled};
+        if (visuals)
+            frame->visuals[version] = PB_CLONE(arena, Visual, visual);
+    }
+}
+
+#define ROWS_OF(columns)                                                                                               \
+    ((captured_rows){&(columns)->base, (uint32_t)(columns)->n_id, (columns)->id, (columns)->x, (columns)->y})
+
+static bool copy_tables(world *source, uint32_t columns, arena *arena, frame_capture *capture)
+{
+    const agents *all = source->agents;
+    Pb__Frame *frame = &capture->whole;
+    vec2 *facing = (columns & COLUMN_BIT(COLUMN_YAW)) != 0 ? arena_take(arena, frame->agent_count, sizeof(vec2)) : NULL;
+    columns |= COLUMN_BIT(COLUMN_ID) | COLUMN_BIT(COLUMN_X) | COLUMN_BIT(COLUMN_Y);
+    frame->agents =
+        new_columns(arena, &pb__agent_columns__descriptor, columns & ~COLUMN_BIT(COLUMN_YAW), frame->agent_count);
+    frame->projectiles =
+        new_columns(arena, &pb__projectile_columns__descriptor, UINT32_MAX, mu_family_count(all->projectiles));
+    frame->loot = new_columns(arena, &pb__loot_columns__descriptor, UINT32_MAX, mu_family_count(all->loot));
+    frame->effects = new_columns(arena, &pb__effect_columns__descriptor, UINT32_MAX, count_effects(all));
+    if (arena->failed || !prepare_queries(source))
+        return false;
+    mu_query_each_parallel(source->frame_queries[TABLE_AGENTS], copy_agents, &(agent_copy){all, frame->agents, facing});
+    mu_query_each_parallel(source->frame_queries[TABLE_PROJECTILES], copy_projectiles, frame->projectiles);
+    mu_query_each(source->frame_queries[TABLE_LOOT], copy_loot, frame->loot);
+    copy_effects(all, frame->effects);
+    capture->facing = facing;
+    capture->tables[TABLE_AGENTS] = ROWS_OF(frame->agents);
+    capture->tables[TABLE_PROJECTILES] = ROWS_OF(frame->projectiles);
+    capture->tables[TABLE_LOOT] = ROWS_OF(frame->loot);
+    capture->tables[TABLE_EFFECTS] = ROWS_OF(frame->effects);
+    return true;
+}
+
+/* A team sees what happens to its own agents wherever they are, but its shots only while somebody watches them. */
+static bool is_visible(const agents *world, const watchers *eyes, const frame_capture *capture, const captured_fog *fog,
+                       capture_table table, uint32_t row)
+{
+    const captured_rows *rows = &capture->tables[table];
+    if (table == TABLE_AGENTS)
+        return perception_visible(eyes, agents_view(world, rows->id[row]));
+    const Pb__EffectColumns *effects = capture->whole.effects;
+    bool own = table == TABLE_EFFECTS && effects->parent[row] != 0 && effects->team[row] == fog->team;
+    return own || perception_watched(eyes, (vec2){rows->x[row], rows->y[row]});
+}
+
+static void copy_fog(const agents *world, uint8_t team, arena *arena, frame_capture *capture)
+{
+    captured_fog *fog = &capture->fogs[capture->fog_count++];
+    const watchers *eyes = perception_watchers(world, team, arena);
+    fog->team = team;
+    for (capture_table table = 0; table < TABLE_COUNT; table++) {
+        fog->visible[table] = arena_take(arena, capture->tables[table].count, sizeof(bool));
+        for (uint32_t row = 0; row < capture->tables[table].count && !arena->failed; row++)
+            fog->visible[table][row] = is_visible(world, eyes, capture, fog, table, row);
+    }
+}
+
+const frame_capture *frames_capture(world *source, const frame_needs *needs, arena *arena)
+{
+    frame_capture *capture = ARENA_NEW(arena, frame_capture, 1);
+    if (capture == NULL)
+        return NULL;
+    Pb__Frame *frame = &capture->whole;
+    *frame = *PB_DEFAULT(Frame);
+    frame->tick = world_current_tick(source);
+    frame->sequence = world_sequence(source);
+    frame->last_event_index = world_last_event_index(source);
+    frame->agent_count = world_agent_count(source);
+    frame->tick_rate = world_tick_rate(source);
+    frame->part_count = 1;
+    copy_templates(source->agents, needs->visuals, arena, capture);
+    if (!copy_tables(source, needs->columns, arena, capture))
+        return NULL;
+    size_t fog_count = 0;
+    for (size_t word = 0; word < COUNT_OF(needs->teams); word++)
+        fog_count += (size_t)__builtin_popcountll(needs->teams[word]);
+    capture->fogs = ARENA_NEW(arena, captured_fog, fog_count);
+    for (unsigned team = 0; capture->fog_count < fog_count && !arena->failed; team++) {
+        if (needs->teams[team / 64] >> team % 64 & 1)
+            copy_fog(source->agents, (uint8_t)team, arena, capture);
+    }
+    return arena->failed ? NULL : capture;
+}

@@ -1,0 +1,102 @@
+/* A capture: the plain columns that frames are made from. capture.c fills one in, and frames.c builds views of it. */
+#ifndef SIM_VIEW_CAPTURE_H
+#define SIM_VIEW_CAPTURE_H
+
+#include "sim/core/maths.h"
+#include "sim/view/frames.h"
+
+/* The field numbers of AgentColumns. A set of them has bit n for number n. */
+typedef enum agent_column {
+    COLUMN_ID = 1,
+    COLUMN_X,
+    COLUMN_Y,
+    COLUMN_Z,
+    COLUMN_VX,
+    COLUMN_VY,
+    COLUMN_YAW,
+    COLUMN_HEALTH_FRACTION,
+    COLUMN_TEAM,
+    COLUMN_TEMPLATE,
+    COLUMN_STATUS,
+    COLUMN_RADIUS,
+    COLUMN_TARGET,
+    COLUMN_COOLDOWN,
+    COLUMN_HEALTH,
+    COLUMN_DAMAGE_DEALT,
+    COLUMN_DAMAGE_TAKEN,
+    COLUMN_KILLS,
+    COLUMN_ACTION,
+    COLUMN_ROTATION,
+    COLUMN_SCALE,
+    COLUMN_VZ,
+    COLUMN_END,
+} agent_column;
+
+#define COLUMN_BIT(column) (UINT32_C(1) << (column))
+
+/* The bits of the `status` column beyond those of agent_state. */
+enum {
+    STATUS_HIT = 1 << 7,
+    STATUS_WINDING_UP = 1 << 8,
+    STATUS_BOUND = 1 << 9
+};
+
+/* Numbers in each row of a column. */
+static inline uint32_t agent_column_width(uint32_t column)
+{
+    return column == COLUMN_ROTATION ? 4 : column == COLUMN_SCALE ? 3 : 1;
+}
+
+/* Degrees, to within a thousandth: quicker than vec2_degrees, since a frame has a row for every agent. */
+static inline float frames_yaw(vec2 facing)
+{
+    float across = fabsf(facing.x);
+    float along = fabsf(facing.y);
+    float ratio = min_float(across, along) / max_float(max_float(across, along), 1e-20f);
+    float square = ratio * ratio;
+    /* Abramowitz and Stegun's polynomial 4.4.47 for the arctangent, in degrees. */
+    float degrees =
+        ratio *
+        (57.288102f + square * (-18.924767f + square * (10.321319f + square * (-4.8777616f + square * 1.1937633f))));
+    degrees = along > across ? 90 - degrees : degrees;
+    degrees = facing.x < 0 ? 180 - degrees : degrees;
+    return facing.y < 0 ? -degrees : degrees;
+}
+
+typedef enum capture_table {
+    TABLE_AGENTS,
+    TABLE_PROJECTILES,
+    TABLE_LOOT,
+    TABLE_EFFECTS,
+    TABLE_COUNT
+} capture_table;
+
+/* One of the frame's four messages of columns, with those that a view selects rows by. All are four bytes wide. */
+typedef struct captured_rows {
+    ProtobufCMessage *columns;
+    uint32_t count;
+    const uint32_t *id;
+    const float *x, *y;
+} captured_rows;
+
+/* What one team may see: for each table, a flag a row. */
+typedef struct captured_fog {
+    uint8_t team;
+    bool *visible[TABLE_COUNT];
+} captured_fog;
+
+typedef struct captured_template {
+    float cull_distance;
+    bool drawn;
+} captured_template;
+
+struct frame_capture {
+    Pb__Frame whole; /* every row; but `yaw` is left to each view, which works it out from `facing` */
+    const vec2 *facing;
+    captured_rows tables[TABLE_COUNT];
+    captured_template *templates;
+    captured_fog *fogs;
+    uint32_t fog_count;
+};
+
+#endif

@@ -1,0 +1,282 @@
+/* Views of a capture: which columns, which rows, and in how many parts. */
+#include "sim/view/frames.h"
+
+#include "proto/support/field.h"
+#include "sim/core/random.h"
+#include "sim/core/sort.h"
+#include "sim/space/shapes.h"
+#include "sim/view/capture.h"
+
+static const uint32_t USUAL_COLUMNS = COLUMN_BIT(COLUMN_RADIUS + 1) - COLUMN_BIT(COLUMN_ID);
+
+/* 0 for a name that is no column. */
+static uint32_t columns_named(const char *name, suggestion *nearest)
+{
+    const ProtobufCMessageDescriptor *descriptor = &pb__agent_columns__descriptor;
+    for (unsigned i = 0; i < descriptor->n_fields; i++) {
+        const char *json_name = schema_field_of(descriptor, &descriptor->fields[i])->json_name;
+        if (strcmp(name, json_name) == 0 || strcmp(name, descriptor->fields[i].name) == 0)
+            return COLUMN_BIT(descriptor->fields[i].id);
+        if (nearest != NULL)
+            suggestion_offer(nearest, json_name);
+    }
+    return strcmp(name, "default") == 0 ? USUAL_COLUMNS : 0;
+}
+
+static uint32_t columns_of(const Pb__View *view)
+{
+    uint32_t columns = view->n_columns == 0 ? USUAL_COLUMNS : COLUMN_BIT(COLUMN_ID);
+    for (size_t i = 0; i < view->n_columns; i++)
+        columns |= columns_named(view->columns[i], NULL);
+    return columns;
+}
+
+bool frames_check_view(const Pb__View *view, const mu_path *path, mu_error *error)
+{
+    view = PB_OR_DEFAULT(view, View);
+    if (!message_check(view, path, error) || !region_check(view->region, PATH_FIELD(path, "region"), error))
+        return false;
+    for (size_t i = 0; i < view->n_columns; i++) {
+        if (columns_named(view->columns[i], NULL) != 0)
+            continue;
+        suggestion nearest = {.typed = view->columns[i]};
+        columns_named(view->columns[i], &nearest);
+        return mu_invalid(error, PATH_ITEM(path, "columns", i), NULL,
+                          "\"%s\" is not a field of AgentColumns; %s \"%s\"%s", view->columns[i],
+                          nearest.best != NULL ? "did you mean" : "name one such as",
+                          nearest.best != NULL ? nearest.best : "healthFraction", nearest.best != NULL ? "?" : "");
+    }
+    return true;
+}
+
+void frames_add_needs(frame_needs *needs, const Pb__View *view)
+{
+    view = PB_OR_DEFAULT(view, View);
+    needs->columns |= columns_of(view);
+    if (view->camera != NULL)
+        needs->columns |= COLUMN_BIT(COLUMN_Z) | COLUMN_BIT(COLUMN_TEMPLATE) | COLUMN_BIT(COLUMN_STATUS);
+    if (PB_HAS(view, visible_to))
+        needs->teams[view->visible_to / 64] |= UINT64_C(1) << view->visible_to % 64;
+    needs->visuals |= view->include_visuals;
+}
+
+/* ---- Rows ---- */
+
+typedef struct selection {
+    const frame_capture *capture;
+    const Pb__View *view;
+    capture_table table;
+    const bool *visible; /* NULL without fog of war */
+    uint32_t *rows;      /* NULL for all of them */
+    uint32_t count;
+    uint32_t visible_count;
+} selection;
+
+static float distance_from_camera(const selection *chosen, uint32_t row)
+{
+    const captured_rows *all = &chosen->capture->tables[chosen->table];
+    const Pb__Vector *camera = chosen->view->camera;
+    float rise = camera->z - (chosen->table == TABLE_AGENTS ? chosen->capture->whole.agents->z[row] : 0);
+    return sqrtf(vec2_distance_squared((vec2){all->x[row], all->y[row]}, vector_ground(camera)) + rise * rise);
+}
+
+static bool is_culled(const selection *chosen, uint32_t row)
+{
+    if (chosen->table != TABLE_AGENTS || chosen->view->camera == NULL)
+        return false;
+    const Pb__AgentColumns *agents = chosen->capture->whole.agents;
+    const captured_template *look = &chosen->capture->templates[agents->template_[row]];
+    return (agents->status[row] & STATUS_BOUND) == 0 &&
+           (!look->drawn || (look->cull_distance > 0 && distance_from_camera(chosen, row) > look->cull_distance));
+}
+
+/* With no camera each id has a fixed random rank, so the sample is even, and changes only as agents come and go. */
+static void keep_best(selection *chosen, uint32_t most, arena *arena)
+{
+    const uint32_t *ids = chosen->capture->tables[chosen->table].id;
+    uint64_t *keys = arena_take(arena, (size_t)chosen->count * 2, sizeof *keys);
+    if (keys == NULL)
+        return;
+    for (uint32_t i = 0; i < chosen->count; i++) {
+        uint32_t row = chosen->rows[i];
+        uint32_t rank = chosen->view->camera != NULL ? sort_key_of_float(distance_from_camera(chosen, row))
+                                                     : (uint32_t)random_mix(ids[row]);
+        keys[i] = (uint64_t)rank << 32 | row;
+    }
+    sort_by_high_half(keys, keys + chosen->count, chosen->count);
+    for (chosen->count = 0; chosen->count < most; chosen->count++)
+        chosen->rows[chosen->count] = (uint32_t)keys[chosen->count];
+}
+
+static selection select_rows(const frame_capture *capture, const Pb__View *view, capture_table table, arena *arena)
+{
+    const captured_rows *all = &capture->tables[table];
+    selection chosen = {capture, view, table, NULL, NULL, all->count, all->count};
+    for (uint32_t i = 0; PB_HAS(view, visible_to) && i < capture->fog_count; i++) {
+        if (capture->fogs[i].team == view->visible_to)
+            chosen.visible = capture->fogs[i].visible[table];
+    }
+    uint32_t most = view->max_agents == 0 ? UINT32_MAX : view->max_agents;
+    if (!PB_HAS(view, visible_to) && view->region == NULL && view->camera == NULL && all->count <= most)
+        return chosen;
+    chosen.rows = arena_take(arena, all->count, sizeof *chosen.rows);
+    chosen.count = chosen.visible_count = 0;
+    for (uint32_t row = 0; chosen.rows != NULL && row < all->count; row++) {
+        /* A fog that was not captured hides everything. */
+        if (PB_HAS(view, visible_to) && (chosen.visible == NULL || !chosen.visible[row]))
+            continue;
+        chosen.visible_count++;
+        if (region_contains(view->region, (vec2){all->x[row], all->y[row]}) && !is_culled(&chosen, row))
+            chosen.rows[chosen.count++] = row;
+    }
+    if (chosen.count > most)
+        keep_best(&chosen, most, arena);
+    return chosen;
+}
+
+/* ---- Columns ---- */
+
+static uint32_t width_of(const ProtobufCMessage *columns, const ProtobufCFieldDescriptor *field)
+{
+    return columns->descriptor == &pb__agent_columns__descriptor ? agent_column_width(field->id) : 1;
+}
+
+static void *gather(const char *column, size_t row_bytes, const selection *chosen, arena *arena)
+{
+    char *gathered = arena_take(arena, chosen->count, row_bytes);
+    for (size_t i = 0; gathered != NULL && i < chosen->count; i++) {
+        for (size_t at = 0; at < row_bytes; at += sizeof(uint32_t))
+            memcpy(gathered + i * row_bytes + at, column + chosen->rows[i] * row_bytes + at, sizeof(uint32_t));
+    }
+    return gathered;
+}
+
+static void *build_columns(const selection *chosen, uint32_t wanted, arena *arena)
+{
+    const ProtobufCMessage *all = chosen->capture->tables[chosen->table].columns;
+    ProtobufCMessage *built = message_new(arena, all->descriptor);
+    for (unsigned i = 0; !arena->failed && i < all->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &all->descriptor->fields[i];
+        char *column = *(char **)field_member(all, field);
+        if ((wanted & COLUMN_BIT(field->id)) == 0 || column == NULL)
+            continue;
+        size_t width = width_of(all, field);
+        *field_length(built, field) = chosen->count * width;
+        *(void **)field_member(built, field) =
+            chosen->rows == NULL ? column : gather(column, width * sizeof(uint32_t), chosen, arena);
+    }
+    return built;
+}
+
+static void add_yaw(const selection *chosen, Pb__AgentColumns *agents, arena *arena)
+{
+    const vec2 *facing = chosen->capture->facing;
+    float *yaw = arena_take(arena, chosen->count, sizeof *yaw);
+    for (uint32_t i = 0; yaw != NULL && i < chosen->count; i++)
+        yaw[i] = frames_yaw(facing[chosen->rows == NULL ? i : chosen->rows[i]]);
+    agents->yaw = yaw;
+    agents->n_yaw = chosen->count;
+}
+
+/* Under fog of war a target that the team cannot see is none, since its id would give it away. */
+static void hide_unseen_targets(const selection *chosen, Pb__AgentColumns *agents, arena *arena)
+{
+    const captured_rows *all = &chosen->capture->tables[TABLE_AGENTS];
+    uint32_t *seen = arena_take(arena, (size_t)chosen->visible_count * 2, sizeof *seen);
+    uint32_t count = 0;
+    if (seen == NULL)
+        return;
+    for (uint32_t row = 0; row < all->count; row++) {
+        if (chosen->visible[row])
+            seen[count++] = all->id[row];
+    }
+    sort_u32(seen, seen + count, count);
+    for (size_t i = 0; i < agents->n_target; i++) {
+        size_t at = sorted_position(seen, count, agents->target[i]);
+        if (at == count || seen[at] != agents->target[i])
+            agents->target[i] = 0;
+    }
+}
+
+static void *build_table(const frame_capture *capture, const Pb__View *view, capture_table table, arena *arena)
+{
+    selection chosen = select_rows(capture, view, table, arena);
+    return build_columns(&chosen, UINT32_MAX, arena);
+}
+
+Pb__Frame *frames_build(const frame_capture *capture, const Pb__View *view, arena *arena)
+{
+    view = PB_OR_DEFAULT(view, View);
+    Pb__Frame *frame = arena_copy(arena, &capture->whole, sizeof *frame);
+    selection chosen = select_rows(capture, view, TABLE_AGENTS, arena);
+    uint32_t wanted = columns_of(view);
+    Pb__AgentColumns *agents = build_columns(&chosen, wanted, arena);
+    if (arena->failed)
+        return NULL;
+    if ((wanted & COLUMN_BIT(COLUMN_YAW)) != 0 && capture->facing != NULL)
+        add_yaw(&chosen, agents, arena);
+    if (chosen.visible != NULL && agents->n_target > 0)
+        hide_unseen_targets(&chosen, agents, arena);
+    frame->agents = agents;
+    frame->agent_count = chosen.visible_count;
+    frame->projectiles = build_table(capture, view, TABLE_PROJECTILES, arena);
+    frame->loot = build_table(capture, view, TABLE_LOOT, arena);
+    frame->effects = build_table(capture, view, TABLE_EFFECTS, arena);
+    frame->n_visuals = view->include_visuals ? frame->n_visuals : 0;
+    return arena->failed ? NULL : frame;
+}
+
+Pb__Frame *frames_take(world *source, const Pb__View *view, arena *arena)
+{
+    frame_needs needs = {0};
+    frames_add_needs(&needs, view);
+    const frame_capture *capture = frames_capture(source, &needs, arena);
+    return capture == NULL ? NULL : frames_build(capture, view, arena);
+}
+
+/* ---- Parts ---- */
+
+/* An upper bound on the wire's bytes, which unlike the exact figure costs nothing to find. */
+static size_t most_bytes(const void *message)
+{
+    const ProtobufCMessage *columns = message;
+    size_t bytes = 0;
+    for (unsigned i = 0; i < columns->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &columns->descriptor->fields[i];
+        bytes += *field_length(columns, field) * (field->type == PROTOBUF_C_TYPE_UINT32 ? 5 : 4);
+    }
+    return bytes;
+}
+
+static void *slice(const void *message, size_t part, size_t parts, arena *arena)
+{
+    const ProtobufCMessageDescriptor *descriptor = ((const ProtobufCMessage *)message)->descriptor;
+    ProtobufCMessage *columns = arena_copy(arena, message, descriptor->sizeof_message);
+    for (unsigned i = 0; columns != NULL && i < descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
+        size_t width = width_of(columns, field);
+        size_t rows = *field_length(columns, field) / width;
+        if (rows > 0)
+            *(uint32_t **)field_member(columns, field) += rows * part / parts * width;
+        *field_length(columns, field) = (rows * (part + 1) / parts - rows * part / parts) * width;
+    }
+    return columns;
+}
+
+Pb__Frame **frames_split(const Pb__Frame *frame, size_t bytes, arena *arena, size_t *count)
+{
+    size_t total = most_bytes(frame->agents) + most_bytes(frame->projectiles) + most_bytes(frame->loot) +
+                   most_bytes(frame->effects);
+    *count = total / bytes + 1;
+    Pb__Frame **parts = message_new_list(arena, frame, *count);
+    for (size_t i = 0; parts != NULL && i < *count; i++) {
+        parts[i]->part = (uint32_t)i;
+        parts[i]->part_count = (uint32_t)*count;
+        parts[i]->n_visuals = i == 0 ? frame->n_visuals : 0;
+        parts[i]->agents = slice(frame->agents, i, *count, arena);
+        parts[i]->projectiles = slice(frame->projectiles, i, *count, arena);
+        parts[i]->loot = slice(frame->loot, i, *count, arena);
+        parts[i]->effects = slice(frame->effects, i, *count, arena);
+    }
+    return arena->failed ? NULL : parts;
+}

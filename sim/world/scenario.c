@@ -1,0 +1,73 @@
+/* Makes a world from a scenario, whose lists are nothing but inputs. */
+#include "proto/support/field.h"
+#include "sim/space/terrain.h"
+#include "sim/tactics/tactics.h"
+#include "sim/world/parts.h"
+
+/* Each list, in the order in which they apply, and the member of Input that its items become. */
+static const struct {
+    const char *list;
+    Pb__Input__ChangeCase change;
+} LISTS[] = {
+    {"attitudes", PB__INPUT__CHANGE_SET_ATTITUDE}, {"commands", PB__INPUT__CHANGE_PUT_COMMAND},
+    {"templates", PB__INPUT__CHANGE_PUT_TEMPLATE}, {"plans", PB__INPUT__CHANGE_PUT_PLAN},
+    {"squads", PB__INPUT__CHANGE_PUT_SQUAD},       {"spawns", PB__INPUT__CHANGE_SPAWN},
+    {"orders", PB__INPUT__CHANGE_ORDER},           {"sessions", PB__INPUT__CHANGE_START_SESSION},
+};
+
+static bool submit(world *self, const Pb__Input *input, input_source source, uint64_t *work, mu_error *error)
+{
+    arena scratch = {0};
+    Pb__InputResult result = PB__INPUT_RESULT__INIT;
+    bool taken = (input->execute_tick > 0 || world_charge_work(self, input, work, source.path, error)) &&
+                 world_submit(self, input, source, &scratch, &result, error);
+    arena_clear(&scratch);
+    return taken;
+}
+
+static bool submit_lists(world *self, const Pb__Scenario *scenario, const mu_path *path, mu_error *error)
+{
+    uint64_t work = 0;
+    for (size_t row = 0; row < COUNT_OF(LISTS); row++) {
+        const ProtobufCFieldDescriptor *list =
+            protobuf_c_message_descriptor_get_field_by_name(&pb__scenario__descriptor, LISTS[row].list);
+        const ProtobufCFieldDescriptor *member =
+            protobuf_c_message_descriptor_get_field(&pb__input__descriptor, LISTS[row].change);
+        field_values items = field_get(&scenario->base, list);
+        for (size_t i = 0; i < items.count; i++) {
+            Pb__Input input = PB__INPUT__INIT;
+            input.change_case = LISTS[row].change;
+            memcpy(field_member(&input.base, member), field_value(items, i), sizeof(void *));
+            const mu_path *item = PATH_ITEM(path, schema_field_of(&pb__scenario__descriptor, list)->json_name, i);
+            if (!submit(self, &input, (input_source){item, true}, &work, error))
+                return false;
+        }
+    }
+    for (size_t i = 0; i < scenario->n_inputs; i++) {
+        if (!submit(self, scenario->inputs[i], (input_source){PATH_ITEM(path, "inputs", i), false}, &work, error))
+            return false;
+    }
+    return true;
+}
+
+static bool fill(world *self, const Pb__Scenario *scenario, const mu_path *path, mu_error *error)
+{
+    return terrain_define(self->terrain, scenario->terrain, PATH_FIELD(path, "terrain"), error) &&
+           tactics_configure(self->tactics, PB_OR_DEFAULT(scenario->tactics, TacticsSettings),
+                             PATH_FIELD(path, "tactics"), error) &&
+           submit_lists(self, scenario, path, error);
+}
+
+world *world_create(const Pb__Scenario *scenario, const mu_path *path, const world_options *options, mu_error *error)
+{
+    if (!message_check(scenario, path, error))
+        return NULL;
+    world *self = world_assemble(options, scenario->seed, scenario->tick_rate, error);
+    if (self == NULL)
+        return NULL;
+    bool filled = fill(self, scenario, path, error);
+    if (world_check_sound(self, error) && filled)
+        return self;
+    world_destroy(self);
+    return NULL;
+}

@@ -1,0 +1,141 @@
+/* A world's tick, and what it says of itself. */
+#include <inttypes.h>
+
+#include "sim/space/terrain.h"
+#include "sim/world/inputs.h"
+#include "sim/world/parts.h"
+
+bool world_is_broken(const world *self)
+{
+    return memory_failed(&self->memory) || self->misuse.code != MU_OK;
+}
+
+bool world_check_sound(const world *self, mu_error *error)
+{
+    if (memory_failed(&self->memory))
+        return error_out_of_memory(error);
+    return self->misuse.code == MU_OK || mu_fail(error, self->misuse.code, "%s", self->misuse.message);
+}
+
+bool world_is_decided(const world *self)
+{
+    return self->schedule.waiting.count == 0 && teams_decided(&self->agents->teams);
+}
+
+void world_review_outcome(world *self)
+{
+    bool decided = world_is_decided(self);
+    if (decided && !self->timeline.decided)
+        events_add(self->events, &(event){.type = PB__EVENT__TYPE__WORLD_DECIDED});
+    self->timeline.decided = decided;
+}
+
+static void run_processors(world *self)
+{
+    uint32_t revision = self->terrain->revision;
+    events_set_tick(self->events, self->timeline.tick + 1);
+    mu_ecs_run(self->ecs, self->timeline.tick, self->options.follower ? MU_ON_FOLLOWER : MU_ON_SERVER, &self->misuse);
+    if (self->terrain->revision != revision)
+        events_add(self->events, &(event){.type = PB__EVENT__TYPE__TERRAIN_CHANGED});
+    self->timed_ticks += self->timing;
+}
+
+bool world_tick(world *self, mu_error *error)
+{
+    if (!world_check_sound(self, error))
+        return false;
+    if (self->timeline.tick == WORLD_MAX_TICK)
+        return mu_fail(error, MU_OUT_OF_RANGE, "the world has reached its last tick, %d; reset it", WORLD_MAX_TICK);
+    run_processors(self);
+    self->timeline.tick++;
+    world_share_timeline(self);
+    inputs_apply_due(self);
+    world_review_outcome(self);
+    return world_check_sound(self, error);
+}
+
+void world_listen(world *self, world_due_listener *listener, void *context)
+{
+    self->due_listener = listener;
+    self->due_context = context;
+}
+
+void world_set_timing(world *self, bool on)
+{
+    self->timing = on;
+    mu_ecs_set_timing(self->ecs, on);
+}
+
+void world_describe_timing(const world *self, arena *arena, Pb__World__Timing *timing)
+{
+    uint32_t count = self->timed_ticks == 0 ? 0 : mu_ecs_timings(self->ecs, NULL, 0);
+    mu_timing *rows = ARENA_NEW(arena, mu_timing, count);
+    timing->processors = PB_NEW_LIST(arena, World__Timing__Processor, count);
+    if (arena->failed)
+        return;
+    mu_ecs_timings(self->ecs, rows, count);
+    timing->n_processors = count;
+    for (uint32_t i = 0; i < count; i++) {
+        timing->processors[i]->name = arena_text(arena, rows[i].name);
+        timing->processors[i]->mean_ms = (float)((double)rows[i].nanoseconds * 1e-6 / self->timed_ticks);
+    }
+}
+
+uint32_t world_current_tick(const world *self)
+{
+    return self->timeline.tick;
+}
+
+uint32_t world_sequence(const world *self)
+{
+    return self->timeline.sequence;
+}
+
+uint32_t world_tick_rate(const world *self)
+{
+    return self->timeline.tick_rate;
+}
+
+uint32_t world_agent_count(const world *self)
+{
+    return mu_family_count(self->agents->family);
+}
+
+uint64_t world_scheduled_agents(const world *self)
+{
+    return self->schedule.agents;
+}
+
+uint64_t world_last_event_index(const world *self)
+{
+    return events_last_index(self->events);
+}
+
+mu_memory *world_memory(world *self)
+{
+    return &self->memory;
+}
+
+void world_describe(world *self, bool with_hash, arena *arena, Pb__World *description)
+{
+    description->tick = self->timeline.tick;
+    description->sequence = self->timeline.sequence;
+    description->rules_version = WORLD_RULES_VERSION;
+    description->seed = self->timeline.seed;
+    description->tick_rate = self->timeline.tick_rate;
+    description->agent_count = world_agent_count(self);
+    description->teams = teams_describe(&self->agents->teams, arena, &description->n_teams);
+    description->last_event_index = world_last_event_index(self);
+    description->memory_bytes = memory_used(&self->memory);
+    description->decided = world_is_decided(self);
+    description->winners = description->decided ? ARENA_NEW(arena, uint32_t, TEAMS_MAX) : NULL;
+    description->n_winners =
+        description->winners == NULL ? 0 : teams_standing(&self->agents->teams, description->winners);
+    if (with_hash)
+        description->hash = arena_print(arena, "%016" PRIx64, world_hash(self));
+}
+
+void world_shuffle(world *self, uint64_t seed)
+{
+    mu_ecs_shuffle(self->ecs, seed);
+}
