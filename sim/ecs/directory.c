@@ -12,10 +12,11 @@ static void page_free(mu_memory *memory, ecs_page *page)
     mu_free(memory, page);
 }
 
-/* Makes the directory span these pages as well as those in use, with room to grow. */
-static bool cover(mu_family *family, uint32_t first, uint32_t last)
+bool directory_cover(mu_family *family, uint32_t lowest_id, uint32_t highest_id)
 {
     ecs_directory *directory = &family->directory;
+    uint32_t first = lowest_id >> ECS_PAGE_SHIFT;
+    uint32_t last = highest_id >> ECS_PAGE_SHIFT;
 
     if (first >= directory->first_page && last - directory->first_page < directory->page_count)
         return true;
@@ -45,7 +46,7 @@ bool directory_claim(mu_family *family, uint32_t first_id, uint32_t count)
 {
     uint64_t end = (uint64_t)first_id + count;
 
-    if (!cover(family, first_id >> ECS_PAGE_SHIFT, (uint32_t)((end - 1) >> ECS_PAGE_SHIFT)))
+    if (!directory_cover(family, first_id, (uint32_t)(end - 1)))
         return false;
     for (uint64_t id = first_id; id < end;) {
         ecs_page **page = &family->directory.pages[(id >> ECS_PAGE_SHIFT) - family->directory.first_page];

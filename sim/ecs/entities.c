@@ -182,6 +182,23 @@ bool entities_build(mu_family *family, const mu_builder *builder, uint32_t first
     return count == 0 || (fits(family, builder) && build_reserved(family, builder, first_id, count, fill, context));
 }
 
+ecs_group *entities_restore(mu_family *family, const mu_builder *builder, const uint32_t *ids, uint32_t count)
+{
+    ecs_group *group = group_of(family, builder, &(ecs_mask){{0}});
+
+    for (uint32_t done = 0, run; group && done < count; done += run) {
+        run = count - done;
+
+        const ecs_block *block = block_append(group, &run);
+        if (!block)
+            return NULL;
+        fill_rows(builder, block, block->count - run, run);
+        for (uint32_t index = 0; index < run; index++)
+            place_ids(family, block, block->count - run + index, ids[done + index], 1);
+    }
+    return group;
+}
+
 bool mu_build(mu_family *family, const mu_builder *builder, uint32_t first_id, uint32_t count, mu_chunk_function *fill,
               void *context)
 {

@@ -235,6 +235,9 @@ static inline bool ecs_may_change(mu_ecs *ecs, const char *call)
 
 /* ---- directory.c ---- */
 
+/* Makes the directory span these ids as well as those in use, with room to grow. */
+bool directory_cover(mu_family *family, uint32_t lowest_id, uint32_t highest_id);
+
 /* Marks a range of ids as used. Their locations are for the caller to set. */
 bool directory_claim(mu_family *family, uint32_t first_id, uint32_t count);
 void directory_drop_page(mu_family *family, uint32_t id);
@@ -330,6 +333,9 @@ uint32_t entities_reserve(mu_family *family, uint32_t count);
 bool entities_reserve_at(mu_family *family, uint32_t first_id, uint32_t count);
 bool entities_build(mu_family *family, const mu_builder *builder, uint32_t first_id, uint32_t count,
                     mu_chunk_function *fill, void *context);
+
+/* For an import: builds reserved ids as they come, with no check and no note. They are the group's last rows. */
+ecs_group *entities_restore(mu_family *family, const mu_builder *builder, const uint32_t *ids, uint32_t count);
 
 /* Destroys every family's `doomed` and all that relations take with them. This one does tell observers. */
 void entities_destroy_doomed(mu_ecs *ecs);
