@@ -1,0 +1,130 @@
+#include <sys/socket.h>
+
+#include "tests/unit/api/fake_server.h"
+
+static const char WATCH[] = "GET /v1/worlds/a/frames:watch";
+
+TEST(events_come_in_order_with_their_ids_and_a_failure_comes_last)
+{
+    fake_server *fake = fake_start((api_server_options){0});
+    http_client *client = http_ask(fake, WATCH, "", "");
+    api_call *call = fake_take(fake);
+
+    fake_listen(fake, call);
+    api_stream_begin(call);
+    CHECK_CONTAINS(http_read_until(client, "\r\n\r\n"), "text/event-stream");
+    api_stream_send(call, fake_frames(1, 1, 0));
+    CHECK_CONTAINS(http_read_until(client, "}\n\n"), "id: 1\ndata: {");
+    AWAIT(fake->drained == 1);
+    api_stream_send(call, fake_frames(2, 1, 0));
+    api_call_fail(call, &(mu_error){.code = MU_NOT_FOUND, .message = "deleted"});
+    CHECK_CONTAINS(http_read_until(client, "}\n\n"), "id: 2\n");
+    CHECK_CONTAINS(http_read_until(client, "\r\n0\r\n\r\n"), "event: error\ndata: {\"error\":{\"code\":404");
+    AWAIT(fake->released == 1);
+    CHECK_EQUAL(fake->left, 0);
+}
+
+TEST(a_stream_refused_before_it_begins_gets_an_ordinary_error)
+{
+    fake_server *fake = fake_start((api_server_options){0});
+    http_client *client = http_ask(fake, "GET /v1/worlds/a/events:watch?after=1", "Last-Event-ID: 9\r\n", "");
+    api_call *call = fake_take(fake);
+
+    CHECK_EQUAL(((Pb__WatchEventsRequest *)api_call_request(call))->after, 9);
+    api_call_fail(call, &(mu_error){.code = MU_NOT_FOUND, .message = "no such world"});
+    CHECK_CONTAINS(http_response(client), "404 Not Found");
+}
+
+TEST(a_slow_reader_skips_to_the_newest_and_its_backlog_stays_small)
+{
+    fake_server *fake = fake_start((api_server_options){0});
+    http_client *client = http_ask(fake, WATCH, "", "");
+    api_call *call = fake_take(fake);
+
+    api_stream_replace(call, fake_frames(1, 1, 4000000));
+    http_read_until(client, "id: 1\n");
+    for (uint32_t tick = 2; tick <= 100; tick++)
+        api_stream_replace(call, fake_frames(tick, 1, 0));
+    CHECK(api_stream_backlog(call) <= 2);
+    api_stream_end(call);
+    CHECK(strstr(http_read_until(client, "id: 100\n"), "id: 50\n") == NULL);
+}
+
+TEST(a_reader_that_falls_too_far_behind_is_cut_off)
+{
+    fake_server *fake = fake_start((api_server_options){0});
+    api_payload *payload = fake_frames(1, 1, 100000);
+
+    http_ask(fake, WATCH, "", "");
+    api_call *call = fake_take(fake);
+    for (int count = 0; count < API_MAX_BACKLOG; count++)
+        api_stream_send(call, payload);
+    CHECK(!api_call_left(call));
+    for (int count = 0; count < API_MAX_BACKLOG; count++)
+        api_stream_send(call, payload);
+    CHECK(api_call_left(call) && api_stream_backlog(call) <= 1);
+    api_stream_end(call);
+}
+
+TEST(raw_bytes_that_fail_midway_do_not_look_whole)
+{
+    fake_server *fake = fake_start((api_server_options){0});
+    http_client *client = http_ask(fake, "GET /v1/worlds/a/snapshot", "", "");
+    api_call *call = fake_take(fake);
+
+    api_stream_send_bytes(call, "first", 5);
+    api_call_fail(call, &(mu_error){.code = MU_UNAVAILABLE});
+    const char *all = http_read_until(client, NULL);
+    CHECK_CONTAINS(all, "application/octet-stream");
+    CHECK_CONTAINS(all, "\r\nfirst\r\n");
+    CHECK(strstr(all, "\r\n0\r\n") == NULL);
+}
+
+TEST(a_handler_hears_that_its_caller_has_left)
+{
+    fake_server *fake = fake_start((api_server_options){0});
+    http_client *clients[] = {http_ask(fake, "POST /v1/worlds/a:step", "", ""), http_ask(fake, WATCH, "", "")};
+    api_call *calls[] = {fake_take(fake), fake_take(fake)};
+
+    for (size_t index = 0; index < 2; index++) {
+        fake_listen(fake, calls[index]);
+        http_hang_up(clients[index]);
+    }
+    AWAIT(fake->left == 2);
+    fake_reply(calls[0]);
+    fake_reply(calls[1]);
+    AWAIT(fake->released == 2);
+    CHECK_EQUAL(fake->last_code, MU_CANCELLED);
+}
+
+TEST(a_caller_that_trickles_is_dropped)
+{
+    static const char HEADERS[] = "POST /v1/worlds HTTP/1.1\r\nContent-Length: 9000\r\n\r\n";
+    fake_server *fake = fake_start((api_server_options){.limits = {.idle_seconds = 1, .request_seconds = 1}});
+    http_client *in_headers = http_connect(fake->status.http.port);
+    http_client *in_body = http_connect(fake->status.http.port);
+
+    http_send(in_body, HEADERS, sizeof HEADERS - 1);
+    AWAIT(api_server_describe(fake->server).http_connections == 2);
+    for (int waited = 0; api_server_describe(fake->server).http_connections > 0; waited++) {
+        send(in_headers->socket, "G", 1, MSG_NOSIGNAL);
+        send(in_body->socket, " ", 1, MSG_NOSIGNAL);
+        REQUIRE(fake_pause(waited));
+    }
+    CHECK_EQUAL(fake->dispatched, 0);
+}
+
+TEST(stopping_ends_open_streams_and_their_handlers_can_finish_later)
+{
+    fake_server *fake = fake_start((api_server_options){0});
+    http_client *client = http_ask(fake, WATCH, "", "");
+    api_call *call = fake_take(fake);
+
+    api_stream_send(call, fake_frames(1, 1, 0));
+    http_read_until(client, "id: 1");
+    api_server_stop(fake->server);
+    CHECK_CONTAINS(http_read_until(client, NULL), "the server is stopping");
+    CHECK(api_call_left(call));
+    api_stream_send(call, fake_frames(2, 1, 0));
+    api_stream_end(call);
+}
