@@ -120,7 +120,7 @@ static void block_free(ecs_block *block)
     mu_family *family = block->group->archetype->family;
 
     family->blocks.items[block->index] = NULL;
-    (void)LIST_PUSH(family->ecs->memory, &family->free_blocks, block->index);
+    LIST_PUSH(family->ecs->memory, &family->free_blocks, block->index);
     mu_free(family->ecs->memory, block);
 }
 

@@ -63,7 +63,7 @@ static void apply_remove(mu_ecs *ecs, const ecs_change *change)
 
 static void apply_destroy(mu_ecs *ecs, const ecs_change *change)
 {
-    (void)LIST_PUSH(ecs->memory, &change->family->doomed, change->id);
+    LIST_PUSH(ecs->memory, &change->family->doomed, change->id);
 }
 
 typedef void change_function(mu_ecs *ecs, const ecs_change *change);

@@ -192,7 +192,7 @@ static void collect(mu_chunk *chunk)
 {
     mu_query *query = (mu_query *)(uintptr_t)chunk->query;
 
-    (void)LIST_PUSH(query->family->ecs->memory, &query->chunks, *chunk);
+    LIST_PUSH(query->family->ecs->memory, &query->chunks, *chunk);
 }
 
 void query_collect(mu_query *query, void *context)
@@ -302,7 +302,7 @@ void mu_query_each_grouped(mu_query *query, uint32_t (*group)(const mu_chunk *ch
             mu_chunk chunk = chunk_of(&visit, block, 0, block->count);
             ranked rank = {group(&chunk), archetype};
 
-            (void)LIST_PUSH(ecs->memory, &order, rank);
+            LIST_PUSH(ecs->memory, &order, rank);
         }
     }
     if (order.count)

@@ -35,7 +35,7 @@ void mu_ecs_add_observer(mu_ecs *ecs, const mu_observer_def *def)
     }
     if (of_elements)
         mask_join(&def->family->watched[def->change], &observer.elements);
-    (void)LIST_PUSH(ecs->memory, &def->family->observers, observer);
+    LIST_PUSH(ecs->memory, &def->family->observers, observer);
 }
 
 void observers_note_life(mu_family *family, mu_change change, const ecs_mask *elements, uint32_t first_id,
@@ -51,7 +51,7 @@ void observers_note_life(mu_family *family, mu_change change, const ecs_mask *el
             !(mask_empty(&observer->elements) || mask_meets(&observer->elements, elements)))
             continue;
         for (uint32_t id = first_id; id - first_id < count; id++)
-            (void)LIST_PUSH(family->ecs->memory, pending, id);
+            LIST_PUSH(family->ecs->memory, pending, id);
     }
 }
 
@@ -63,7 +63,7 @@ void observers_note(mu_family *family, mu_change change, uint32_t element, uint3
         ecs_observer *observer = &family->observers.items[index];
 
         if (observer->change == change && mask_has(&observer->elements, element))
-            (void)LIST_PUSH(family->ecs->memory, &observer->pending, id);
+            LIST_PUSH(family->ecs->memory, &observer->pending, id);
     }
 }
 

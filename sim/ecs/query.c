@@ -74,7 +74,7 @@ static bool matches_archetype(const mu_query *query, const ecs_archetype *archet
 void query_offer(mu_query *query, ecs_archetype *archetype)
 {
     if (matches_archetype(query, archetype))
-        (void)LIST_PUSH(query->family->ecs->memory, &query->matches, archetype);
+        LIST_PUSH(query->family->ecs->memory, &query->matches, archetype);
 }
 
 bool query_matches_sparse(const mu_query *query, const ecs_archetype *archetype, uint32_t id)

@@ -189,7 +189,7 @@ void mu_ecs_add_resource(mu_ecs *ecs, const mu_resource *resource, void *data)
     if (ecs_find_resource(ecs, resource->name))
         ecs_misuse(ecs, "two resources are called \"%s\"; rename one", resource->name);
     else
-        (void)LIST_PUSH(ecs->memory, &ecs->resources, row);
+        LIST_PUSH(ecs->memory, &ecs->resources, row);
 }
 
 void *mu_ecs_find_resource(const mu_ecs *ecs, const char *name)

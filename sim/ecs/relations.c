@@ -62,7 +62,7 @@ static void attach(const side *side, uint32_t id, uint32_t other)
         return;
 
     uint32_t at = sorted_position(list->items, list->count, other);
-    (void)LIST_INSERT(side->family->ecs->memory, list, at, other);
+    LIST_INSERT(side->family->ecs->memory, list, at, other);
 }
 
 /* Takes the sorted `others` out of the entity's list. Says whether that emptied it. */
@@ -151,14 +151,14 @@ static void forget_side(const ecs_relation *relation, int end, const uint32_t *i
         const id_list *list = list_of(own, ids[index]);
 
         for (uint32_t at = 0; list && at < list->count; at++)
-            (void)LIST_PUSH(memory, &touched, list->items[at]);
+            LIST_PUSH(memory, &touched, list->items[at]);
     }
     ecs_sort_ids(memory, &touched);
     for (uint32_t index = 0; index < touched.count; index++) {
         bool emptied = detach(other, touched.items[index], ids, count);
 
         if (own->destroys_others && (emptied || end == TARGET))
-            (void)LIST_PUSH(memory, &other->family->doomed, touched.items[index]);
+            LIST_PUSH(memory, &other->family->doomed, touched.items[index]);
     }
     LIST_FREE(memory, &touched);
 }

@@ -63,7 +63,7 @@ ecs_inbox *inbox_create(mu_ecs *ecs, const mu_processor_def *def)
     (void)snprintf(inbox->name, sizeof inbox->name, "signals.%s", def->name);
     inbox->resource = (mu_resource){inbox->name, def->place == MU_EVERYWHERE ? INBOX : LOCAL_INBOX, restore_heap};
     mu_ecs_add_resource(ecs, &inbox->resource, inbox);
-    (void)LIST_PUSH(ecs->memory, &def->query.family->inboxes, inbox);
+    LIST_PUSH(ecs->memory, &def->query.family->inboxes, inbox);
     return inbox;
 }
 
@@ -124,7 +124,7 @@ void inbox_run(mu_ecs *ecs, const ecs_processor *processor, bool deliver)
         ecs_signal signal = pop(inbox);
 
         if (deliver)
-            (void)LIST_PUSH(ecs->memory, &due, (uint64_t)signal.id << SIGNAL_BITS | signal.signal);
+            LIST_PUSH(ecs->memory, &due, (uint64_t)signal.id << SIGNAL_BITS | signal.signal);
     }
     if (due.count && LIST_RESERVE(ecs->memory, &due, (size_t)due.count * 2)) {
         sort_u64(due.items, due.items + due.count, due.count);

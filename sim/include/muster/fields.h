@@ -1,6 +1,6 @@
 /*
  * Field tables: the one description of a piece of state. The hash, snapshots, the checks on an imported snapshot and
- * the inspector all work from them, so nobody writes serialisation. Tables are static and constant.
+ * the inspector all work from them, so nobody writes serialisation. Tables are constants at file scope.
  *
  *     static const mu_layout STEP = MU_LAYOUT(step, MU_FLOATS(step, at), MU_FIELD(step, wait, MU_RANGE(0, 60)));
  *     static const mu_layout ROUTE = MU_LAYOUT(route,
