@@ -10,6 +10,7 @@
 #include "proto/support/message.h"
 #include "sim/core/memory.h"
 #include "sim/core/simd.h"
+#include "sim/world/state.h"
 
 enum {
     WORLD_RULES_VERSION = 1,
@@ -103,16 +104,11 @@ void *world_read(world *self, int method, const void *request, arena *arena, mu_
 uint64_t world_hash(world *self);
 
 /* The hashes that the world's is made of, in a fixed order, so that a mismatch can name its field. */
-typedef struct world_field_hash {
-    const char *name;
-    uint64_t hash;
-} world_field_hash;
+typedef state_field_hash world_field_hash;
 
 world_field_hash *world_field_hashes(world *self, arena *arena, size_t *count);
 
 /* A quick copy of the whole state, which outlives the world. Any thread may encode or free it. */
-typedef struct state_capture state_capture;
-
 state_capture *world_capture(world *self, mu_error *error);
 void world_capture_free(state_capture *capture);
 

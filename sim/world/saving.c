@@ -1,0 +1,54 @@
+/* A world's hash and snapshots, which are those of its registered state. */
+#include "sim/world/parts.h"
+#include "sim/world/state.h"
+
+uint64_t world_hash(world *self)
+{
+    return state_hash(self->ecs);
+}
+
+world_field_hash *world_field_hashes(world *self, arena *arena, size_t *count)
+{
+    return state_field_hashes(self->ecs, arena, count);
+}
+
+state_capture *world_capture(world *self, mu_error *error)
+{
+    return world_check_sound(self, error) ? state_capture_create(self->ecs, WORLD_RULES_VERSION, error) : NULL;
+}
+
+void world_capture_free(state_capture *capture)
+{
+    state_capture_free(capture);
+}
+
+bool world_encode(const state_capture *capture, ProtobufCBinaryData *snapshot, mu_error *error)
+{
+    return state_encode(capture, snapshot, error);
+}
+
+static world *restore(const state_capture *capture, const world_options *options, mu_error *error)
+{
+    mu_memory memory = {0};
+    timeline saved = {0};
+    if (!state_read_resource(capture, &memory, &TIMELINE, &saved, error))
+        return NULL;
+    world *self = world_assemble(options, saved.seed, saved.tick_rate, error);
+    if (self == NULL || (state_restore(capture, self->ecs, WORLD_RULES_VERSION, error) && world_check_sound(self, error)))
+        return self;
+    world_destroy(self);
+    return NULL;
+}
+
+world *world_restore(const void *snapshot, size_t size, const world_options *options, uint32_t *rules_version,
+                     mu_error *error)
+{
+    state_capture *capture = state_open(snapshot, size, options->memory_limit, error);
+    if (capture == NULL)
+        return NULL;
+    if (rules_version != NULL)
+        *rules_version = state_rules_version(capture);
+    world *self = restore(capture, options, error);
+    state_capture_free(capture);
+    return self;
+}
