@@ -2,8 +2,8 @@
  * The hub of sim/agents: the agents of one world, with their templates, commands and teams, and the inputs and reads
  * that concern them. The layers above read its members freely, and change them only through functions.
  *
- * Its processors are the groups "behaviour" (MU_PHASE_ACT) and "combat" (MU_PHASE_SETTLE). The dead are destroyed, as a
- * batch, before MU_PHASE_FINISH: observe MU_ON_DESTROY on `family` to hear of deaths and despawns.
+ * Its processors are "behaviour", "projectiles" and "loot" (MU_PHASE_ACT), and the group "combat" (MU_PHASE_SETTLE). The
+ * dead are destroyed, as a batch, before MU_PHASE_FINISH: observe MU_ON_DESTROY on `family` to hear of deaths and despawns.
  */
 #ifndef SIM_AGENTS_AGENTS_H
 #define SIM_AGENTS_AGENTS_H
@@ -70,6 +70,8 @@ typedef struct agents {
     bool ticking;   /* one of its processors is running, as opposed to an input */
     struct combat *combat;
     struct behaviour *behaviour;
+    struct volley *volley;
+    struct hoard *hoard;
 } agents;
 
 /* First the hub, whose family movement, navigation and squads are made from. NULL when memory has run out. */
@@ -99,8 +101,19 @@ bool agents_get(agents *self, const Pb__GetAgentRequest *request, arena *arena, 
 bool agents_select(const agents *self, const Pb__Selector *selector, const mu_path *path, arena *arena, mu_ids *ids,
                    mu_error *error);
 
+/* Refuses an id that was never an agent's. One that has died passes, since a client races with the battle. */
+bool agents_check_id(const agents *self, uint32_t id, const mu_path *path, const char *field, mu_error *error);
+
 /* The agent with this binding key, or 0. */
 uint32_t agents_find_binding(const agents *self, const char *key);
+
+/* ---- For the rest of sim/agents ---- */
+
+/* Refuses, at path.scale, a radius that a scale has taken out of range. */
+bool agents_check_radius(float radius, const mu_path *path, mu_error *error);
+
+/* After footprints have been added or moved: raises the event, and moves those who stood there out of the way. */
+void agents_note_buildings_changed(agents *self);
 
 /* ---- One agent, which must be alive. Any thread may ask ---- */
 
@@ -189,6 +202,12 @@ bool agents_hold(const agents *self, agent_profile profile, const char *wanted);
 /* The height of its foot, and its whole rotation as a quaternion. `stance` and `air` may be NULL. */
 float agent_height(const pose *stance, const flight *air);
 quat agent_rotation(vec2 facing, const pose *stance);
+
+/* The first tick at which a reader can see what is happening now. */
+static inline uint32_t agents_shown_tick(const agents *self)
+{
+    return self->tick + self->ticking;
+}
 
 /* A time in ticks: the nearest, and at least one if it is above zero. */
 static inline uint32_t agents_ticks(const agents *self, float seconds)

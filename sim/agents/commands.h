@@ -40,7 +40,6 @@ extern const action_rules ACTIONS[ACTION_COUNT];
 /* The "commands" resource. */
 typedef struct command_table {
     LIST(Pb__Command *) definitions; /* NULL where one has been deleted */
-    struct agents *owner;
 } command_table;
 
 /* ---- Inputs and reads. An unknown id is NOT_FOUND ---- */
@@ -61,6 +60,12 @@ Pb__Command **commands_list(const struct agents *self, arena *arena, size_t *cou
 
 /* The index, or COMMAND_NONE. */
 uint16_t commands_find(const command_table *commands, const char *id);
+
+/* The id, or an empty string for one that has been deleted. */
+static inline const char *commands_name(const command_table *commands, uint16_t command)
+{
+    return commands->definitions.items[command] != NULL ? commands->definitions.items[command]->id : "";
+}
 
 /* As commands_find, for an id in a request's body. */
 bool commands_resolve(const command_table *commands, const char *id, const mu_path *path, const char *field,

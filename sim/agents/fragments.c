@@ -1,6 +1,8 @@
 #include "sim/agents/fragments.h"
 
 #include "muster/v1/commands.pb-c.h"
+#include "proto/support/text.h"
+#include "sim/core/random.h"
 
 #define COORDINATES MU_RANGE(-AGENT_MAX_COORDINATE, AGENT_MAX_COORDINATE)
 #define POINTS MU_RANGE(0, 1e13)
@@ -112,6 +114,15 @@ const mu_element PLAYER = {
     .storage = MU_SPARSE,
     .layout = MU_SCALAR(owned_text, .required = true, .max_count = AGENT_MAX_NAME_BYTES),
 };
+
+uint64_t agent_name_hash(const char *name, bool folded)
+{
+    uint64_t hash = 0;
+
+    for (; *name != '\0'; name++)
+        hash = random_mix(hash + (unsigned char)(folded ? text_lower(*name) : *name));
+    return hash;
+}
 
 void fragments_register(mu_ecs *ecs, mu_family *agents)
 {

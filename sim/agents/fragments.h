@@ -13,6 +13,7 @@
 #define AGENT_MAX_COORDINATE 1e8
 #define AGENT_MIN_RADIUS 0.01F
 #define AGENT_MAX_RADIUS 32.0F
+#define AGENT_MIN_HEALTH 0.001F
 #define AGENT_MAX_SPEED 100.0F
 
 enum {
@@ -84,7 +85,7 @@ extern const mu_element HEALTH;
 extern const mu_element REGENERATES; /* a marker */
 extern const mu_element LIFESPAN;    /* uint32_t: the tick in which it dies */
 
-/* Whom an agent is dealing with. Those that perceive, attack, heal or sleep have one. */
+/* Whom an agent is dealing with. Those that attack, heal or sleep have one. */
 typedef struct attention {
     uint32_t subject;   /* the agent that it is attacking or healing, or 0 */
     uint32_t look_tick; /* when it next looks about; 0 before its first look */
@@ -139,6 +140,12 @@ static inline double damage_to_points(uint64_t units)
     return (double)units / DAMAGE_UNITS_PER_POINT;
 }
 
+/* It sticks at the top instead of wrapping. */
+static inline uint64_t damage_add(uint64_t a, uint64_t b)
+{
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
 /* ---- Rare ---- */
 
 /* Only an agent that is raised, tilted or scaled has one. Its whole rotation is its yaw times its tilt. */
@@ -188,6 +195,9 @@ typedef struct afflictions {
 extern const mu_element AFFLICTIONS; /* sparse */
 
 extern const mu_element BINDING_KEY, PLAYER; /* sparse, each an owned char * */
+
+/* For look-up tables of tags, which are `folded` to one letter case, and of keys, which are not. */
+uint64_t agent_name_hash(const char *name, bool folded);
 
 /* Registers them all, and requires those that every agent has. */
 void fragments_register(mu_ecs *ecs, mu_family *agents);

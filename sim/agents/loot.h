@@ -14,4 +14,12 @@ typedef struct piece {
 
 extern const mu_element PIECE;
 
+/* ---- For the rest of sim/agents, on the world's thread ---- */
+
+bool loot_create(agents *self);
+void loot_destroy(agents *self);
+
+/* For an agent with the trait that is about to die. */
+void loot_drop(agents *self, mu_view agent);
+
 #endif

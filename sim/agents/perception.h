@@ -3,6 +3,7 @@
 #define SIM_AGENTS_PERCEPTION_H
 
 #include "sim/agents/agents.h"
+#include "sim/space/terrain.h"
 
 /* Whether one living agent perceives another now. One that is asleep, or lacks the trait, perceives nobody. */
 bool perception_sees(const agents *self, mu_view observer, mu_view other);
@@ -12,7 +13,18 @@ bool perception_reaches(const agents *self, const template_version *observer, ve
                         vec2 place, float footprint);
 
 /* The radius of a living agent if it is a building, or else 0. */
-float perception_footprint(const agents *self, mu_view agent);
+static inline float perception_footprint(const agents *self, mu_view agent)
+{
+    return self->terrain->footprints.count > 0 && agents_template_of(self, agent)->blocks ? agents_radius(self, agent) : 0;
+}
+
+/* How near to its centre another can come: its radius or, for a building, as far as the cells that it closes. */
+static inline float perception_extent(const agents *self, mu_view agent)
+{
+    float footprint = perception_footprint(self, agent);
+
+    return footprint > 0 ? terrain_footprint_reach(self->terrain, footprint) : agents_radius(self, agent);
+}
 
 /* ---- Fog of war. Between ticks; both change no state ---- */
 

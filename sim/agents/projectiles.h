@@ -15,7 +15,7 @@ typedef struct shot {
     float height;
     float climb;      /* metres a second */
     float fall;       /* metres a second squared */
-    float multiplier; /* of damage, the critical one included */
+    float multiplier; /* of damage */
     uint32_t shooter;
     uint32_t target;
     uint32_t end_tick; /* in which it falls to the ground */
@@ -26,5 +26,14 @@ typedef struct shot {
 } shot;
 
 extern const mu_element SHOT;
+
+/* ---- For the rest of sim/agents, on the world's thread ---- */
+
+bool projectiles_create(agents *self);
+void projectiles_destroy(agents *self);
+
+/* Readies a shot from one living agent at another. projectiles_loose makes all that are ready, in that order. */
+void projectiles_aim(agents *self, mu_view shooter, mu_view target, float multiplier, bool critical);
+void projectiles_loose(agents *self);
 
 #endif

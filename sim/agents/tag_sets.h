@@ -6,8 +6,10 @@
 #define SIM_AGENTS_TAG_SETS_H
 
 #include "muster/ecs.h"
+#include "proto/support/error.h"
 #include "sim/core/list.h"
 #include "sim/core/table.h"
+#include "sim/core/tags.h"
 
 enum {
     TAG_SETS_MAX = 16384, /* held at one time */
@@ -15,13 +17,43 @@ enum {
 };
 
 typedef struct tag_set {
-    LIST(char *) tags; /* sorted, whatever the letter case */
+    LIST(char *) tags; /* sorted, whatever the letter case. Beyond set 0, an empty one is a free slot */
 } tag_set;
 
 /* The "tag_sets" resource. */
 typedef struct tag_set_table {
     LIST(tag_set) sets;
+
+    /* Derived. */
+    table by_hash;
+    uint32_t first_free; /* no slot below it is free */
+    mu_family *agents;
     mu_memory *memory;
 } tag_set_table;
+
+/* A set that is being made. It borrows its tags. */
+typedef struct tag_draft {
+    const char *tags[TAG_SET_MAX_TAGS];
+    uint32_t count;
+} tag_draft;
+
+void tag_sets_create(tag_set_table *sets, mu_ecs *ecs, mu_family *agents);
+void tag_sets_destroy(tag_set_table *sets);
+
+static inline tag_list tag_sets_list(const tag_set_table *sets, uint16_t set)
+{
+    return (tag_list){(const char *const *)sets->sets.items[set].tags.items, sets->sets.items[set].tags.count, NULL};
+}
+
+/* A set, less `removed`, plus `added`. False if that is more than TAG_SET_MAX_TAGS. */
+bool tag_sets_draft(const tag_set_table *sets, uint16_t from, tag_list removed, tag_list added, tag_draft *draft);
+
+/* Whether there is, or tag_sets_make_room can make, room for this many new sets. */
+bool tag_sets_check_room(const tag_set_table *sets, uint32_t count, const mu_path *path, const char *field,
+                         mu_error *error);
+
+/* Forgets the sets that no agent holds, if need be. Call it once, before interning the sets of an input. */
+void tag_sets_make_room(tag_set_table *sets, uint32_t count);
+uint16_t tag_sets_intern(tag_set_table *sets, const tag_draft *draft);
 
 #endif

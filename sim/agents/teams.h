@@ -25,10 +25,16 @@ typedef struct team_record {
 typedef struct team_table {
     LIST(team_record) records; /* by team, up to the highest that has been named: every agent's team has one */
     bool contested;            /* hostile teams have had agents at the same time */
-    team_set present;          /* derived: the teams that have agents with health */
+    team_set present;          /* derived: the teams that have agents */
     mu_family *agents;
     mu_memory *memory;
 } team_table;
+
+static inline bool team_sets_meet(const team_set *a, const team_set *b)
+{
+    return ((a->bits[0] & b->bits[0]) | (a->bits[1] & b->bits[1]) | (a->bits[2] & b->bits[2]) |
+            (a->bits[3] & b->bits[3])) != 0;
+}
 
 /* Never ATTITUDE_UNSPECIFIED. */
 static inline Pb__Attitude teams_attitude(const team_table *teams, uint8_t team, uint8_t toward)

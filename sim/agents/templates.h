@@ -50,6 +50,7 @@ typedef struct template_version {
     bool engages; /* of its own accord */
     bool needs_line_of_sight;
     bool blocks;
+    bool shoots;
     uint8_t mark;          /* that its attack leaves */
     uint32_t effect_kinds; /* presentation: a bit for each effect_kind that its visual has a rule for */
     uint64_t hash;
@@ -95,5 +96,11 @@ Pb__Template *templates_resolve(const struct agents *self, const char *id, arena
 bool templates_find_version(const struct agents *self, const Pb__Template *resolved, uint16_t *version,
                             const mu_path *path, mu_error *error);
 bool templates_store_version(struct agents *self, const Pb__Template *resolved, uint16_t version);
+void templates_restyle_version(struct agents *self, uint16_t version, Pb__Visual *visual);
+bool templates_restore_versions(struct agents *self, mu_error *error);
+
+/* Says that there is no such template, and which was perhaps meant. Returns false. */
+bool templates_refuse_unknown(const struct agents *self, mu_code code, const char *id, const mu_path *path,
+                              const char *field, mu_error *error);
 
 #endif

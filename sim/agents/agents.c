@@ -1,0 +1,209 @@
+#include "sim/agents/agents.h"
+
+#include "sim/agents/behaviour.h"
+#include "sim/agents/bindings.h"
+#include "sim/agents/combat.h"
+#include "sim/agents/events.h"
+#include "sim/agents/loot.h"
+#include "sim/agents/projectiles.h"
+#include "sim/agents/squads.h"
+#include "sim/space/terrain.h"
+
+static const struct {
+    agent_state state;
+    const char *tag;
+} STATE_TAGS[] = {
+    {STATE_WOUNDED, "State.Wounded"},   {STATE_SLOWED, "State.Slowed"},     {STATE_BURNING, "State.Burning"},
+    {STATE_POISONED, "State.Poisoned"}, {STATE_AIRBORNE, "State.Airborne"}, {STATE_SLEEPING, "State.Sleeping"},
+};
+
+static void resolve_columns(agents *self)
+{
+    mu_ecs *ecs = self->ecs;
+
+    self->columns = (agent_columns){
+        .position = ecs_column_of(ecs, &POSITION),
+        .velocity = ecs_column_of(ecs, &VELOCITY),
+        .facing = ecs_column_of(ecs, &FACING),
+        .radius = ecs_column_of(ecs, &RADIUS),
+        .mass = ecs_column_of(ecs, &MASS),
+        .team = ecs_column_of(ecs, &TEAM),
+        .status = ecs_column_of(ecs, &STATUS),
+        .identity = ecs_column_of(ecs, &IDENTITY),
+        .task = ecs_column_of(ecs, &TASK),
+        .health = ecs_column_of(ecs, &HEALTH),
+        .attention = ecs_column_of(ecs, &ATTENTION),
+        .weapon = ecs_column_of(ecs, &WEAPON),
+        .tally = ecs_column_of(ecs, &TALLY),
+        .pose = ecs_column_of(ecs, &POSE),
+        .goal = ecs_column_of(ecs, &GOAL),
+        .mobility = ecs_column_of(ecs, &MOBILITY),
+        .gaze = ecs_column_of(ecs, &GAZE),
+        .flight = ecs_column_of(ecs, &FLIGHT),
+        .member = ecs_column_of(ecs, &SQUAD_MEMBER),
+    };
+}
+
+bool agents_check_radius(float radius, const mu_path *path, mu_error *error)
+{
+    if (radius >= AGENT_MIN_RADIUS && radius <= AGENT_MAX_RADIUS)
+        return true;
+    return mu_invalid(error, path, "scale", "would make a radius of %g m; it must be from %g to %g", radius,
+                      AGENT_MIN_RADIUS, AGENT_MAX_RADIUS);
+}
+
+void agents_note_buildings_changed(agents *self)
+{
+    events_add(self->events, &(event){.type = PB__EVENT__TYPE__TERRAIN_CHANGED});
+    movement_evict(self->movement);
+}
+
+/* However an agent goes, its team, its key and its cells are given back. */
+static void release(void *context, const uint32_t *ids, uint32_t count)
+{
+    agents *self = context;
+    uint32_t buildings = self->terrain->footprints.count;
+
+    for (uint32_t index = 0; index < count; index++) {
+        mu_view agent = agents_view(self, ids[index]);
+
+        teams_discharge(&self->teams, agents_team(self, agent), agents_health(self, agent) != NULL);
+        if (self->bindings.count > 0)
+            bindings_forget(self, agent.id);
+        if (agents_template_of(self, agent)->blocks)
+            terrain_remove_footprint(self->terrain, agent.id);
+    }
+    if (self->terrain->footprints.count != buildings)
+        events_add(self->events, &(event){.type = PB__EVENT__TYPE__TERRAIN_CHANGED});
+}
+
+static bool restore(void *data, mu_error *error)
+{
+    agents *self = data;
+
+    if (mu_family_count(self->family) > AGENTS_MAX)
+        return mu_fail(error, MU_INVALID_ARGUMENT, "a world may have at most %d agents", AGENTS_MAX);
+    for (uint32_t id = 0; (id = mu_family_after(self->family, id)) != 0;)
+        if (!terrain_contains(self->terrain, agents_position(self, agents_view(self, id))))
+            return mu_fail(error, MU_INVALID_ARGUMENT, "agent %u is off the terrain", id);
+    return bindings_restore(self, error);
+}
+
+/* It saves nothing itself: it is here for its hook. */
+static const mu_resource AGENTS = {.name = "agents", .restore = restore};
+
+agents *agents_create(mu_ecs *ecs, struct terrain *terrain, struct events *events, uint64_t seed, uint32_t tick_rate)
+{
+    agents *self = MEMORY_NEW(mu_ecs_memory(ecs), agents, 1);
+
+    if (self == NULL)
+        return NULL;
+    *self = (agents){.memory = mu_ecs_memory(ecs),
+                     .host = mu_ecs_host(ecs),
+                     .ecs = ecs,
+                     .terrain = terrain,
+                     .events = events,
+                     .seed = seed,
+                     .tick_rate = tick_rate,
+                     .tick_seconds = 1.0F / (float)tick_rate};
+    self->family = mu_ecs_add_family(ecs, "agent");
+    self->projectiles = mu_ecs_add_family(ecs, "projectile");
+    self->loot = mu_ecs_add_family(ecs, "loot");
+    commands_create(self);
+    templates_create(self);
+    tag_sets_create(&self->tag_sets, ecs, self->family);
+    teams_create(&self->teams, ecs, self->family);
+    effects_create(&self->effects, ecs);
+    if (memory_failed(self->memory)) {
+        agents_destroy(self);
+        return NULL;
+    }
+    fragments_register(ecs, self->family);
+    resolve_columns(self);
+    mu_ecs_add_resource(ecs, &AGENTS, self);
+    mu_ecs_add_observer(ecs, &(mu_observer_def){.name = "release",
+                                                .family = self->family,
+                                                .change = MU_ON_DESTROY,
+                                                .notify = release,
+                                                .context = self});
+    return self;
+}
+
+bool agents_attach(agents *self, struct movement *movement, struct squads *squads)
+{
+    self->movement = movement;
+    self->squads = squads;
+    return behaviour_create(self) && projectiles_create(self) && loot_create(self) && combat_create(self) && !memory_failed(self->memory);
+}
+
+void agents_destroy(agents *self)
+{
+    if (self == NULL)
+        return;
+    combat_destroy(self);
+    loot_destroy(self);
+    projectiles_destroy(self);
+    behaviour_destroy(self);
+    table_free(self->memory, &self->bindings);
+    effects_destroy(&self->effects);
+    teams_destroy(&self->teams);
+    tag_sets_destroy(&self->tag_sets);
+    templates_destroy(self);
+    commands_destroy(self);
+    mu_free(self->memory, self);
+}
+
+/* ---- One agent ---- */
+
+static tag_list own_tags(const agents *self, agent_profile profile)
+{
+    return tag_sets_list(&self->tag_sets, (uint16_t)(profile >> 8));
+}
+
+static tag_list inherited_tags(const agents *self, agent_profile profile)
+{
+    return TAG_LIST(agents_template(self, agent_profile_version(profile))->definition, tags);
+}
+
+static uint32_t append_new(const char **tags, uint32_t count, tag_list more)
+{
+    for (size_t index = 0; index < more.count; index++)
+        if (!tags_hold_exactly(&(tag_list){tags, count, NULL}, more.items[index]))
+            tags[count++] = more.items[index];
+    return count;
+}
+
+uint32_t agents_tags(const agents *self, agent_profile profile, const char *tags[AGENT_MAX_TAGS])
+{
+    uint32_t count = append_new(tags, 0, inherited_tags(self, profile));
+
+    count = append_new(tags, count, own_tags(self, profile));
+    for (size_t index = 0; index < COUNT_OF(STATE_TAGS); index++)
+        if (profile & STATE_TAGS[index].state)
+            count = append_new(tags, count, (tag_list){&STATE_TAGS[index].tag, 1, NULL});
+    return count;
+}
+
+bool agents_hold(const agents *self, agent_profile profile, const char *wanted)
+{
+    tag_list inherited = inherited_tags(self, profile);
+    tag_list held = own_tags(self, profile);
+
+    for (size_t index = 0; index < COUNT_OF(STATE_TAGS); index++)
+        if ((profile & STATE_TAGS[index].state) && tag_satisfies(STATE_TAGS[index].tag, wanted))
+            return true;
+    held.more = &inherited;
+    return tags_hold(&held, wanted);
+}
+
+float agent_height(const pose *stance, const flight *air)
+{
+    return (stance != NULL ? stance->elevation : 0) + (air != NULL ? air->height : 0);
+}
+
+quat agent_rotation(vec2 facing, const pose *stance)
+{
+    quat yaw = quat_from_facing(facing);
+
+    return stance != NULL ? quat_multiply(yaw, stance->tilt) : yaw;
+}

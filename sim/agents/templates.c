@@ -1,0 +1,318 @@
+/* The templates that clients define, and how one extends another. template_versions.c compiles them. */
+#include "proto/support/text.h"
+#include "sim/agents/agents.h"
+
+static const char *const BUILT_IN[] = {"soldier", "archer", "medic"};
+
+/* Where the id is in the sorted definitions, or where it would go. */
+static uint32_t place_of(const template_table *templates, const char *id)
+{
+    uint32_t low = 0;
+    uint32_t high = templates->definitions.count;
+
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (strcmp(templates->definitions.items[middle]->id, id) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static Pb__Template *find(const template_table *templates, const char *id)
+{
+    uint32_t place = place_of(templates, id);
+
+    if (place == templates->definitions.count || strcmp(templates->definitions.items[place]->id, id) != 0)
+        return NULL;
+    return templates->definitions.items[place];
+}
+
+bool templates_refuse_unknown(const agents *self, mu_code code, const char *id, const mu_path *path, const char *field,
+                              mu_error *error)
+{
+    suggestion near = {.typed = id};
+
+    for (uint32_t index = 0; index < self->templates.definitions.count; index++)
+        suggestion_offer(&near, self->templates.definitions.items[index]->id);
+    if (near.best != NULL)
+        return mu_refuse(error, code, path, field, "there is no template \"%s\"; did you mean \"%s\"?", id, near.best);
+    return mu_refuse(error, code, path, field, "there is no template \"%s\"; define it first", id);
+}
+
+/* ---- Extending ---- */
+
+/* A template and all that it extends, nearest first. */
+typedef struct lineage {
+    const Pb__Template *links[TEMPLATES_MAX_DEPTH];
+    uint32_t count;
+} lineage;
+
+static bool trace(const agents *self, const Pb__Template *first, lineage *line, const mu_path *path, const char *field,
+                  mu_error *error)
+{
+    *line = (lineage){.links = {first}, .count = 1};
+    for (const Pb__Template *link = first; !text_is_empty(link->extends);) {
+        const char *parent = link->extends;
+
+        if (strcmp(parent, first->id) == 0)
+            return mu_invalid(error, path, field, "\"%s\" would extend itself; give the new template another id",
+                              first->id);
+        link = find(&self->templates, parent);
+        if (link == NULL)
+            return templates_refuse_unknown(self, MU_INVALID_ARGUMENT, parent, path, field, error);
+        if (line->count == TEMPLATES_MAX_DEPTH)
+            return mu_invalid(error, path, field, "a chain of `extends` may have at most %d templates",
+                              TEMPLATES_MAX_DEPTH);
+        line->links[line->count++] = link;
+    }
+    return true;
+}
+
+/* So that "Fire" and "fire" are one key when maps merge. */
+static Pb__Template *clone_with_folded_types(arena *arena, const Pb__Template *definition)
+{
+    Pb__Template *copy = PB_CLONE(arena, Template, definition);
+
+    if (copy == NULL || copy->health == NULL)
+        return copy;
+    for (size_t index = 0; index < copy->health->n_resistances; index++)
+        for (char *letter = copy->health->resistances[index]->key; letter != NULL && *letter != '\0'; letter++)
+            *letter = text_lower(*letter);
+    return copy;
+}
+
+static void *join(arena *arena, const void *first, size_t first_count, const void *second, size_t second_count)
+{
+    char *joined = arena_take(arena, first_count + second_count + 1, sizeof(void *));
+
+    if (joined != NULL && first_count > 0)
+        memcpy(joined, first, first_count * sizeof(void *));
+    if (joined != NULL && second_count > 0)
+        memcpy(joined + first_count * sizeof(void *), second, second_count * sizeof(void *));
+    return joined;
+}
+
+/* Tags and intents add up, and a rotation is one value; all else merges field by field. */
+static Pb__Template *lay_over(arena *arena, const Pb__Template *under, const Pb__Template *over)
+{
+    Pb__Template *merged = message_merge(arena, under, over);
+
+    if (merged == NULL)
+        return NULL;
+    merged->tags = join(arena, under->tags, under->n_tags, over->tags, over->n_tags);
+    merged->n_tags = under->n_tags + over->n_tags;
+    merged->intents = join(arena, over->intents, over->n_intents, under->intents, under->n_intents);
+    merged->n_intents = under->n_intents + over->n_intents;
+    if (over->body != NULL && over->body->rotation != NULL)
+        merged->body->rotation = over->body->rotation;
+    merged->extends = PB_DEFAULT(Template)->extends;
+    return arena->failed ? NULL : merged;
+}
+
+static Pb__Template *flatten(const lineage *line, arena *arena, const mu_path *path, mu_error *error)
+{
+    Pb__Template *resolved = clone_with_folded_types(arena, line->links[line->count - 1]);
+
+    for (uint32_t depth = line->count - 1; depth > 0 && resolved != NULL; depth--) {
+        const Pb__Template *over = clone_with_folded_types(arena, line->links[depth - 1]);
+        resolved = over != NULL ? lay_over(arena, resolved, over) : NULL;
+    }
+    if (resolved == NULL) {
+        error_out_of_memory(error);
+        return NULL;
+    }
+    /* What it inherits may have taken a list past its limit. */
+    return message_check(resolved, path, error) ? resolved : NULL;
+}
+
+Pb__Template *templates_resolve(const agents *self, const char *id, arena *arena, const mu_path *path, mu_error *error)
+{
+    const Pb__Template *definition = find(&self->templates, id);
+    lineage line;
+
+    if (definition == NULL) {
+        templates_refuse_unknown(self, MU_INVALID_ARGUMENT, id, path, "template", error);
+        return NULL;
+    }
+    if (!trace(self, definition, &line, path, "template", error))
+        return NULL;
+    return flatten(&line, arena, PATH_FIELD(path, "template"), error);
+}
+
+/* ---- Inputs and reads ---- */
+
+static bool check(const agents *self, const Pb__Template *definition, const mu_path *path, mu_error *error)
+{
+    arena scratch = {0};
+    lineage line;
+
+    if (text_is_empty(definition->id))
+        return mu_invalid(error, path, "id", "is required, for example \"spearman\"");
+    bool valid = commands_check_intents(&self->commands, definition, path, error) &&
+                 trace(self, definition, &line, path, "extends", error) &&
+                 flatten(&line, &scratch, path, error) != NULL;
+    arena_clear(&scratch);
+    return valid;
+}
+
+static void store(agents *self, const Pb__Template *definition)
+{
+    template_table *templates = &self->templates;
+    Pb__Template *copy = memory_message(self->memory, definition);
+    Pb__Template *former = find(templates, definition->id);
+    uint32_t place = place_of(templates, definition->id);
+
+    if (copy != NULL && former != NULL) {
+        templates->definitions.items[place] = copy;
+        mu_free(self->memory, former);
+    } else if (copy != NULL && !LIST_INSERT(self->memory, &templates->definitions, place, copy)) {
+        mu_free(self->memory, copy);
+    }
+}
+
+static bool descends_from(const lineage *line, const char *id)
+{
+    for (uint32_t depth = 0; depth < line->count; depth++)
+        if (strcmp(line->links[depth]->id, id) == 0)
+            return true;
+    return false;
+}
+
+/* A new visual reaches living agents. Were it to make a new version instead, it would change the hash. */
+static void restyle_versions(agents *self, const char *changed)
+{
+    for (uint32_t version = 0; version < self->templates.versions.count; version++) {
+        const Pb__Template *current = find(&self->templates, self->templates.versions.items[version].definition->id);
+        lineage line;
+
+        if (current == NULL || !trace(self, current, &line, NULL, NULL, NULL) || !descends_from(&line, changed))
+            continue;
+        arena scratch = {0};
+        const Pb__Template *resolved = flatten(&line, &scratch, NULL, NULL);
+        if (resolved != NULL)
+            templates_restyle_version(self, (uint16_t)version, resolved->visual);
+        arena_clear(&scratch);
+    }
+}
+
+bool templates_put(agents *self, const Pb__Template *definition, const mu_path *path, mu_error *error)
+{
+    if (!check(self, definition, path, error))
+        return false;
+    if (self->templates.definitions.count >= TEMPLATES_MAX && find(&self->templates, definition->id) == NULL)
+        return mu_refuse(error, MU_RESOURCE_EXHAUSTED, path, "id", "a world may have at most %d templates; delete one",
+                         TEMPLATES_MAX);
+    store(self, definition);
+    restyle_versions(self, definition->id);
+    return true;
+}
+
+const Pb__Template *templates_get(const agents *self, const char *id, mu_error *error)
+{
+    const Pb__Template *definition = find(&self->templates, id);
+
+    if (definition == NULL)
+        templates_refuse_unknown(self, MU_NOT_FOUND, id, NULL, "id", error);
+    return definition;
+}
+
+bool templates_delete(agents *self, const char *id, mu_error *error)
+{
+    template_table *templates = &self->templates;
+
+    if (templates_get(self, id, error) == NULL)
+        return false;
+    for (size_t index = 0; index < COUNT_OF(BUILT_IN); index++)
+        if (strcmp(id, BUILT_IN[index]) == 0)
+            return mu_fail(error, MU_FAILED_PRECONDITION, "template \"%s\" is built in; it can only be redefined", id);
+    for (uint32_t index = 0; index < templates->definitions.count; index++) {
+        const Pb__Template *other = templates->definitions.items[index];
+        if (!text_is_empty(other->extends) && strcmp(other->extends, id) == 0)
+            return mu_fail(error, MU_FAILED_PRECONDITION, "template \"%s\" extends \"%s\"; change or delete it first",
+                           other->id, id);
+    }
+    uint32_t place = place_of(templates, id);
+    mu_free(self->memory, templates->definitions.items[place]);
+    LIST_REMOVE(&templates->definitions, place, 1);
+    return true;
+}
+
+/* ---- The resource ---- */
+
+static void store_built_ins(agents *self)
+{
+    Pb__Health health = *PB_DEFAULT(Health);
+    Pb__Movement walk = *PB_DEFAULT(Movement);
+    Pb__Perception sight = *PB_DEFAULT(Perception);
+    Pb__Attack attack = *PB_DEFAULT(Attack);
+    Pb__Projectile arrow = *PB_DEFAULT(Projectile);
+    Pb__Heal heal = *PB_DEFAULT(Heal);
+    Pb__Template made = *PB_DEFAULT(Template);
+
+    made.health = &health;
+    made.movement = &walk;
+    made.perception = &sight;
+
+    made.id = "soldier";
+    made.attack = &attack;
+    store(self, &made);
+
+    made.id = "medic";
+    made.attack = NULL;
+    made.heal = &heal;
+    PB_SET(&health, max, 70);
+    store(self, &made);
+
+    made.id = "archer";
+    made.attack = &attack;
+    made.heal = NULL;
+    attack.projectile = &arrow;
+    PB_SET(&sight, radius, 16);
+    PB_SET(&attack, damage, 8);
+    PB_SET(&attack, range, 12);
+    PB_SET(&arrow, motion, PB__PROJECTILE__MOTION__TRACKING);
+    store(self, &made);
+}
+
+static bool restore(void *data, mu_error *error)
+{
+    template_table *templates = data;
+
+    for (uint32_t index = 0; index < templates->definitions.count; index++) {
+        const Pb__Template *definition = templates->definitions.items[index];
+        const mu_path *path = PATH_ITEM(NULL, "templates.definitions", index);
+
+        if (!message_check(definition, path, error))
+            return false;
+        if (text_is_empty(definition->id) ||
+            (index > 0 && strcmp(templates->definitions.items[index - 1]->id, definition->id) >= 0))
+            return mu_invalid(error, path, "id", "is missing or out of order");
+    }
+    return templates_restore_versions(templates->owner, error);
+}
+
+static const mu_layout VERSION =
+    MU_LAYOUT(template_version, MU_MESSAGE(template_version, definition, &pb__template__descriptor, .required = true));
+
+static const mu_resource TEMPLATES = {
+    .name = "templates",
+    .layout = MU_LAYOUT(template_table,
+                        MU_MESSAGE_LIST(template_table, definitions, &pb__template__descriptor, .required = true,
+                                        .max_count = TEMPLATES_MAX),
+                        MU_STRUCT_LIST(template_table, versions, &VERSION, .max_count = TEMPLATES_MAX_VERSIONS)),
+    .restore = restore,
+};
+
+void templates_create(agents *self)
+{
+    self->templates.owner = self;
+    store_built_ins(self);
+    mu_ecs_add_resource(self->ecs, &TEMPLATES, &self->templates);
+}
+
+void templates_destroy(agents *self)
+{
+    mu_value_release(self->memory, &TEMPLATES.layout, &self->templates);
+}
