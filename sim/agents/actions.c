@@ -184,7 +184,8 @@ static void wander(const actor *self)
         /* Its first pause is cut short at random, so that a whole spawn does not walk in step. */
         uint32_t pause = agents_ticks(self->world, self->kind->patrol->pause);
         if (vec2_equal(round->stop, round->home))
-            pause = random_below(random_bits(self->world->seed, self->id, tick, RANDOM_PURPOSE('w', 'a', 'i', 't')), pause);
+            pause =
+                random_below(random_bits(self->world->seed, self->id, tick, RANDOM_PURPOSE('w', 'a', 'i', 't')), pause);
         round->leave_tick = tick + max_u32(pause, 1);
     }
 }

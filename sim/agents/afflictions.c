@@ -45,7 +45,7 @@ static void add_slow(agents *self, afflictions *suffered, slow added)
     slow *weakest = suffered->slows.items;
 
     if (suffered->slows.count < AGENT_MAX_SLOWS) {
-        (void)LIST_PUSH(self->memory, &suffered->slows, added);
+        LIST_PUSH(self->memory, &suffered->slows, added);
         return;
     }
     for (slow *each = weakest; each < suffered->slows.items + suffered->slows.count; each++)
@@ -66,7 +66,7 @@ static void add_ailment(agents *self, afflictions *suffered, ailment added)
     ailment *least = suffered->ailments.items;
 
     if (suffered->ailments.count < AGENT_MAX_AILMENTS) {
-        (void)LIST_PUSH(self->memory, &suffered->ailments, added);
+        LIST_PUSH(self->memory, &suffered->ailments, added);
         return;
     }
     for (ailment *each = least; each < suffered->ailments.items + suffered->ailments.count; each++)
@@ -92,7 +92,8 @@ static uint32_t add_lingering(agents *self, mu_view victim, afflictions *suffere
     if (attack->over_time != NULL) {
         const Pb__Attack__OverTime *harm = attack->over_time;
         uint32_t interval = agents_ticks(self, harm->interval);
-        float damage = harm->damage * one->multiplier * damage_unresisted(agents_template_of(self, victim), attack->type);
+        float damage =
+            harm->damage * one->multiplier * damage_unresisted(agents_template_of(self, victim), attack->type);
 
         add_ailment(self, suffered,
                     (ailment){.damage = damage / (float)harm->parts,
@@ -117,7 +118,8 @@ void afflictions_inflict(agents *self, mu_view victim, const hit *one)
     if (suffered == NULL)
         return;
 
-    uint32_t ticks = max_u32(lingers ? add_lingering(self, victim, suffered, one) : 0, agents_ticks(self, MARK_SECONDS));
+    uint32_t ticks =
+        max_u32(lingers ? add_lingering(self, victim, suffered, one) : 0, agents_ticks(self, MARK_SECONDS));
     if (one->mark != MARK_NONE)
         suffered->mark_end_ticks[one->mark] =
             max_u32(suffered->mark_end_ticks[one->mark], agents_shown_tick(self) + ticks);

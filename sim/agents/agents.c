@@ -121,11 +121,10 @@ agents *agents_create(mu_ecs *ecs, struct terrain *terrain, struct events *event
     fragments_register(ecs, self->family);
     resolve_columns(self);
     mu_ecs_add_resource(ecs, &AGENTS, self);
-    mu_ecs_add_observer(ecs, &(mu_observer_def){.name = "release",
-                                                .family = self->family,
-                                                .change = MU_ON_DESTROY,
-                                                .notify = release,
-                                                .context = self});
+    mu_ecs_add_observer(
+        ecs,
+        &(mu_observer_def){
+            .name = "release", .family = self->family, .change = MU_ON_DESTROY, .notify = release, .context = self});
     return self;
 }
 
@@ -133,7 +132,8 @@ bool agents_attach(agents *self, struct movement *movement, struct squads *squad
 {
     self->movement = movement;
     self->squads = squads;
-    return behaviour_create(self) && projectiles_create(self) && loot_create(self) && combat_create(self) && !memory_failed(self->memory);
+    return behaviour_create(self) && projectiles_create(self) && loot_create(self) && combat_create(self) &&
+           !memory_failed(self->memory);
 }
 
 void agents_destroy(agents *self)

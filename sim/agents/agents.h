@@ -2,8 +2,9 @@
  * The hub of sim/agents: the agents of one world, with their templates, commands and teams, and the inputs and reads
  * that concern them. The layers above read its members freely, and change them only through functions.
  *
- * Its processors are "behaviour", "projectiles" and "loot" (MU_PHASE_ACT), and the group "combat" (MU_PHASE_SETTLE). The
- * dead are destroyed, as a batch, before MU_PHASE_FINISH: observe MU_ON_DESTROY on `family` to hear of deaths and despawns.
+ * Its processors are "behaviour", "projectiles" and "loot" (MU_PHASE_ACT), and the group "combat" (MU_PHASE_SETTLE).
+ * The dead are destroyed, as a batch, before MU_PHASE_FINISH: observe MU_ON_DESTROY on `family` to hear of deaths and
+ * despawns.
  */
 #ifndef SIM_AGENTS_AGENTS_H
 #define SIM_AGENTS_AGENTS_H

@@ -90,8 +90,8 @@ static inline void think(const actor *self, uint8_t status, uint32_t possible)
 
 static uint32_t possible_actions(const actor *first)
 {
-    uint32_t traits = (first->goal ? TRAIT_MOVEMENT : 0) | (first->weapon ? TRAIT_ATTACK : 0) |
-                      (first->heal_tick ? TRAIT_HEAL : 0);
+    uint32_t traits =
+        (first->goal ? TRAIT_MOVEMENT : 0) | (first->weapon ? TRAIT_ATTACK : 0) | (first->heal_tick ? TRAIT_HEAL : 0);
     uint32_t possible = 0;
 
     for (uint32_t action = 1; action < ACTION_COUNT; action++)
@@ -196,8 +196,8 @@ bool behaviour_create(agents *self)
                        .any = {&GOAL, &ATTENTION},
                        .none = {&FLIGHT},
                    });
-    mu_ecs_add_processor(self->ecs,
-                         &(mu_processor_def){.name = "behaviour", .phase = MU_PHASE_ACT, .context = self, .run = behave});
+    mu_ecs_add_processor(
+        self->ecs, &(mu_processor_def){.name = "behaviour", .phase = MU_PHASE_ACT, .context = self, .run = behave});
     return true;
 }
 

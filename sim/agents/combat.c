@@ -15,7 +15,9 @@
 /* Less health than this after a hit is only what rounding has left: ten hits of 0.7 kill an agent with 7. */
 #define LAST_BREATH (AGENT_MIN_HEALTH / 2)
 
-enum { EXPIRY_INTERVAL_TICKS = 8 };
+enum {
+    EXPIRY_INTERVAL_TICKS = 8
+};
 
 _Static_assert(sizeof(hit) == 32, "a hit must have no padding");
 
@@ -115,7 +117,8 @@ static const hit *killing_hit(const agents *self, const barrage *all)
     for (const hit *one = all->hits; !all->fatal && one < all->hits + all->count; one++) {
         uint64_t lot = random_bits(self->seed, one->source, self->tick, RANDOM_PURPOSE('k', 'i', 'l', 'l'));
 
-        if (hurts(one) && (best == NULL || one->amount > best->amount || (one->amount == best->amount && lot > best_lot))) {
+        if (hurts(one) &&
+            (best == NULL || one->amount > best->amount || (one->amount == best->amount && lot > best_lot))) {
             best = one;
             best_lot = lot;
         }
@@ -146,7 +149,7 @@ static void die(agents *self, const barrage *all)
     effects_show_on(self, EFFECT_DEATH, all->victim);
     if (version->traits & TRAIT_LOOT)
         loot_drop(self, all->victim);
-    (void)LIST_PUSH(self->memory, &self->combat->dead, all->victim.id);
+    LIST_PUSH(self->memory, &self->combat->dead, all->victim.id);
 }
 
 static void knock_back(const agents *self, mu_view victim, const hit *one)

@@ -5,7 +5,9 @@
 #include "proto/support/text.h"
 #include "sim/agents/agents.h"
 
-enum { BUILT_IN_COMMANDS = ACTION_COUNT - 1 };
+enum {
+    BUILT_IN_COMMANDS = ACTION_COUNT - 1
+};
 
 static bool accepts_any(target_facts target)
 {

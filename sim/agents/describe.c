@@ -200,8 +200,8 @@ bool agents_list(agents *self, const Pb__ListAgentsRequest *request, arena *aren
     if (ids == NULL)
         return error_out_of_memory(error);
 
-    uint32_t found = find_page(&list, self, after < UINT32_MAX ? (uint32_t)after : UINT32_MAX, ids,
-                               &response->total_size);
+    uint32_t found =
+        find_page(&list, self, after < UINT32_MAX ? (uint32_t)after : UINT32_MAX, ids, &response->total_size);
     if (found > size)
         response->next_page_token = page_token(arena, ids[size - 1]);
     response->agents = PB_NEW_LIST(arena, Agent, min_u32(found, size));

@@ -104,11 +104,11 @@ static bool restore(void *data, mu_error *error)
     return true;
 }
 
-static const mu_layout EFFECT = MU_LAYOUT(
-    effect, MU_FIELD(effect, id), MU_FIELD(effect, start_tick), MU_FIELD(effect, end_tick), MU_FIELD(effect, parent),
-    MU_FLOATS(effect, place), MU_FLOATS(effect, facing), MU_FIELD(effect, size),
-    MU_FIELD(effect, version, .index_of = "templates.versions"), MU_FIELD(effect, team),
-    MU_FIELD(effect, kind, MU_RANGE(EFFECT_HIT, EFFECT_LOOT)), MU_FIELD(effect, rule));
+static const mu_layout EFFECT =
+    MU_LAYOUT(effect, MU_FIELD(effect, id), MU_FIELD(effect, start_tick), MU_FIELD(effect, end_tick),
+              MU_FIELD(effect, parent), MU_FLOATS(effect, place), MU_FLOATS(effect, facing), MU_FIELD(effect, size),
+              MU_FIELD(effect, version, .index_of = "templates.versions"), MU_FIELD(effect, team),
+              MU_FIELD(effect, kind, MU_RANGE(EFFECT_HIT, EFFECT_LOOT)), MU_FIELD(effect, rule));
 
 static const mu_resource EFFECTS = {
     .name = "effects",

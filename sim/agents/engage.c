@@ -169,8 +169,9 @@ engagement engage_patient(const actor *self, uint32_t patient, footwork feet)
     engagement state = close_with(self, &other, self->kind->heal_range, feet);
     if (state == ENGAGEMENT_IN_REACH && self->world->tick >= *self->heal_tick) {
         *self->heal_tick = self->world->tick + self->kind->heal_ticks;
-        combat_post(self->world, self->worker,
-                    (hit){.victim = patient, .source = self->id, .amount = self->kind->heal->amount, .kind = HIT_HEALING});
+        combat_post(
+            self->world, self->worker,
+            (hit){.victim = patient, .source = self->id, .amount = self->kind->heal->amount, .kind = HIT_HEALING});
     }
     return state;
 }

@@ -123,7 +123,9 @@ extern const mu_element PATROL;
 extern const mu_element COLLECTOR; /* a marker */
 
 /* Damage is counted in whole fractions of a point, so that no sum depends on its order. */
-enum { DAMAGE_UNITS_PER_POINT = 1 << 16 };
+enum {
+    DAMAGE_UNITS_PER_POINT = 1 << 16
+};
 
 /* What an agent or a team has done and suffered. Agents that have health, attack or collect have one. */
 typedef struct tally {

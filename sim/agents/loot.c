@@ -69,9 +69,10 @@ void loot_drop(agents *self, mu_view agent)
 
         if (random_unit(bits) >= settings->chance || mu_family_count(self->loot) >= LOOT_MAX)
             continue;
-        *one = (piece){.position = resting_place(self, agent, settings->scatter, random_mix(bits)),
-                       .end_tick = settings->lifespan > 0 ? agents_shown_tick(self) + agents_ticks(self, settings->lifespan) : 0,
-                       .version = agents_identity(self, agent).version};
+        *one = (piece){
+            .position = resting_place(self, agent, settings->scatter, random_mix(bits)),
+            .end_tick = settings->lifespan > 0 ? agents_shown_tick(self) + agents_ticks(self, settings->lifespan) : 0,
+            .version = agents_identity(self, agent).version};
         uint32_t id = mu_create(self->loot, builder, 1);
         if (id != 0)
             announce(self, PB__EVENT__TYPE__LOOT_DROPPED, agent, id, one);

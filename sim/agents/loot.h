@@ -4,7 +4,9 @@
 
 #include "sim/agents/agents.h"
 
-enum { LOOT_MAX = 262144 }; /* past it nothing drops */
+enum {
+    LOOT_MAX = 262144
+}; /* past it nothing drops */
 
 typedef struct piece {
     vec2 position;

@@ -1,6 +1,7 @@
 /*
  * Records that threads post during a parallel pass, and that the world's thread then reads in an order that does not
- * depend on who posted them: by key, and within a key as each thread posted them. It is scratch, and empty between ticks.
+ * depend on who posted them: by key, and within a key as each thread posted them. It is scratch, and empty between
+ * ticks.
  */
 #ifndef SIM_AGENTS_MAIL_H
 #define SIM_AGENTS_MAIL_H

@@ -3,7 +3,7 @@
 #include "sim/agents/behaviour.h"
 #include "sim/agents/events.h"
 #include "sim/core/sort.h"
-#include "sim/core/vectors.h"
+#include "sim/space/shapes.h"
 
 /* ---- An agent's current task and its queue ---- */
 
@@ -152,7 +152,8 @@ static bool can_take(const ordering *batch, mu_view agent, const task *given)
 
     return action_is_possible(rules, agents_template_of(self, agent)->traits,
                               ecs_view_get(agent, self->columns.member) != NULL) &&
-           meets(self, agent, NULL, command->obey) && (rules->targetless || is_valid_target(batch, agent, command, given));
+           meets(self, agent, NULL, command->obey) &&
+           (rules->targetless || is_valid_target(batch, agent, command, given));
 }
 
 static bool take(ordering *batch, mu_view agent, task given)
@@ -228,7 +229,7 @@ static bool order_selected(ordering *batch, const Pb__Order *order, arena *arena
     const agents *self = batch->owner;
     const Pb__Vector *place = batch->target->offset != NULL ? batch->target->offset : batch->target->location;
     task wanted = {.target = batch->target->agent,
-                   .place = vec2_read(place),
+                   .place = vector_ground(place),
                    .height = place != NULL ? place->z : 0,
                    .has_place = place != NULL};
     mu_ids ids = {0};
@@ -258,7 +259,9 @@ bool agents_order(agents *self, const Pb__Order *order, const mu_path *path, ord
 
 /* ---- Packed actions ---- */
 
-enum { PALETTE_MAX = 256 };
+enum {
+    PALETTE_MAX = 256
+};
 
 /* The commands that the `command` column indexes. */
 typedef struct palette {

@@ -6,8 +6,8 @@
  * that might see a place. */
 enum {
     NEAREST_LEVEL_METRES = 4,
-    LEVELS = 9,       /* up to 1,024 m */
-    MAX_ASKED = 512,  /* observers of one cell that are asked about one place, so that a pile is not quadratic */
+    LEVELS = 9,      /* up to 1,024 m */
+    MAX_ASKED = 512, /* observers of one cell that are asked about one place, so that a pile is not quadratic */
 };
 
 typedef struct watcher {

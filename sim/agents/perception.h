@@ -8,14 +8,16 @@
 /* Whether one living agent perceives another now. One that is asleep, or lacks the trait, perceives nobody. */
 bool perception_sees(const agents *self, mu_view observer, mu_view other);
 
-/* The same for an observer that is known to be awake and to have the trait. `footprint` is a building's radius, or 0. */
+/* The same for an observer that is known to be awake and to have the trait. `footprint` is a building's radius, or 0.
+ */
 bool perception_reaches(const agents *self, const template_version *observer, vec2 eye, vec2 facing, float radius,
                         vec2 place, float footprint);
 
 /* The radius of a living agent if it is a building, or else 0. */
 static inline float perception_footprint(const agents *self, mu_view agent)
 {
-    return self->terrain->footprints.count > 0 && agents_template_of(self, agent)->blocks ? agents_radius(self, agent) : 0;
+    return self->terrain->footprints.count > 0 && agents_template_of(self, agent)->blocks ? agents_radius(self, agent)
+                                                                                          : 0;
 }
 
 /* How near to its centre another can come: its radius or, for a building, as far as the cells that it closes. */

@@ -10,7 +10,9 @@
 #define LOST_SECONDS 0.25F /* for which a tracking shot flies on after its target has gone */
 #define MAX_SPEED 2000.0F
 
-enum { MAX_VISITS = 512 }; /* bodies that one stride looks at, beside its target */
+enum {
+    MAX_VISITS = 512
+}; /* bodies that one stride looks at, beside its target */
 
 /* A shot that has come to its end. */
 typedef struct spent {
@@ -98,7 +100,8 @@ void projectiles_aim(agents *self, mu_view shooter, mu_view target, float multip
     if (kind->blocks)
         from = vec2_advance(from, direction, min_float(perception_extent(self, shooter), distance));
 
-    float range = max_float(distance, kind->attack_range + agents_radius(self, shooter)) * (tracks ? PURSUIT : OVERSHOOT);
+    float range =
+        max_float(distance, kind->attack_range + agents_radius(self, shooter)) * (tracks ? PURSUIT : OVERSHOOT);
     shot fired = {.position = from,
                   .velocity = vec2_scale(direction, settings->speed),
                   .height = max_float(top_of(self, shooter) - kind->body->radius, 0),
@@ -111,7 +114,7 @@ void projectiles_aim(agents *self, mu_view shooter, mu_view target, float multip
                   .critical = critical};
     if (settings->motion == PB__PROJECTILE__MOTION__BALLISTIC)
         lob(self, &fired, aim, settings->speed);
-    (void)LIST_PUSH(self->memory, &self->volley->ready, fired);
+    LIST_PUSH(self->memory, &self->volley->ready, fired);
 }
 
 static void fill(mu_chunk *chunk)
@@ -185,7 +188,8 @@ static void test_body(sweep *line, uint32_t id, uint8_t team, vec2 centre, float
         return;
     float half_chord = sqrtf(depth / length_squared);
     float entry = max_float(nearest - half_chord, 0);
-    if (nearest + half_chord < 0 || entry > line->share || (entry == line->share && line->body != 0 && id >= line->body))
+    if (nearest + half_chord < 0 || entry > line->share ||
+        (entry == line->share && line->body != 0 && id >= line->body))
         return;
     if (id == flying->shooter || has_pierced(flying, id))
         return;
@@ -229,7 +233,8 @@ static bool find_first(sweep *line)
 
     line->share = wall;
     if (target.block != NULL)
-        test_body(line, target.id, agents_team(self, target), agents_position(self, target), agents_radius(self, target));
+        test_body(line, target.id, agents_team(self, target), agents_position(self, target),
+                  agents_radius(self, target));
     neighbours_touching(line->grid, vec2_advance(from, line->step, line->share / 2),
                         vec2_length(line->step) * line->share / 2 + line->width, visit_body, line);
     if (line->body == 0 && wall < 1 && ground->footprints.count > 0) {

@@ -133,7 +133,7 @@ bool agents_select(const agents *self, const Pb__Selector *selector, const mu_pa
     uint32_t *picked = arena_take(arena, room, sizeof picked[0]);
     if (picked == NULL)
         return error_out_of_memory(error);
-    *ids = (mu_ids){picked, selector->all ? pick_all(&filter, picked)
-                                          : pick_listed(&filter, picked, picked + selector->n_ids)};
+    *ids = (mu_ids){picked,
+                    selector->all ? pick_all(&filter, picked) : pick_listed(&filter, picked, picked + selector->n_ids)};
     return true;
 }

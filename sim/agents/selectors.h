@@ -4,7 +4,9 @@
 
 #include "sim/agents/agents.h"
 
-enum { FILTER_MEMO_SLOTS = 256 };
+enum {
+    FILTER_MEMO_SLOTS = 256
+};
 
 /* A selector's narrowing fields, checked and resolved. One thread uses it at a time. */
 typedef struct agent_filter {

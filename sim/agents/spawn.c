@@ -4,7 +4,7 @@
 #include "sim/agents/events.h"
 #include "sim/agents/squads.h"
 #include "sim/core/random.h"
-#include "sim/core/vectors.h"
+#include "sim/space/shapes.h"
 #include "sim/space/terrain.h"
 
 #define MAX_LAUNCH_SPEED 1000.0F
@@ -64,7 +64,7 @@ static bool check_positions(const spawning *plan, const mu_path *path, mu_error 
     if (extra != NULL)
         return mu_invalid(error, path, extra, "cannot go with `positions`; give exact places or a rectangle");
     for (uint32_t index = 0; index < plan->count; index++)
-        if (!terrain_check_place(plan->owner->terrain, vec2_read(spawn->positions[index]),
+        if (!terrain_check_place(plan->owner->terrain, vector_ground(spawn->positions[index]),
                                  PATH_ITEM(path, "positions", index), NULL, error))
             return false;
     return true;
@@ -75,10 +75,12 @@ static bool lay_out_rectangle(spawning *plan, const mu_path *path, mu_error *err
     const Pb__Spawn *spawn = plan->spawn;
     const terrain *ground = plan->owner->terrain;
 
-    plan->centre = spawn->at != NULL ? vec2_read(spawn->at) : vec2_scale(vec2_add(ground->origin, ground->end), 0.5F);
+    plan->centre =
+        spawn->at != NULL ? vector_ground(spawn->at) : vec2_scale(vec2_add(ground->origin, ground->end), 0.5F);
     plan->columns = min_u32(PB_HAS(spawn, columns) ? spawn->columns : (uint32_t)ceil(sqrt(plan->count)), plan->count);
     plan->rows = (plan->count + plan->columns - 1) / plan->columns;
-    plan->spacing = PB_HAS(spawn, spacing) ? spawn->spacing : 3 * plan->body->radius * greatest(plan->multipliers->scale);
+    plan->spacing =
+        PB_HAS(spawn, spacing) ? spawn->spacing : 3 * plan->body->radius * greatest(plan->multipliers->scale);
     if (!terrain_check_place(ground, plan->centre, path, "at", error))
         return false;
 
@@ -86,11 +88,11 @@ static bool lay_out_rectangle(spawning *plan, const mu_path *path, mu_error *err
     vec2 high = spot_in_rectangle(plan, plan->columns - 1, plan->rows - 1);
     if (terrain_contains(ground, low) && terrain_contains(ground, high))
         return true;
-    return mu_invalid(error, path, "count",
-                      "%u agents would stand from (%g, %g) to (%g, %g), but the terrain runs from (%g, %g) to (%g, %g); "
-                      "change `at`, `count`, `columns` or `spacing`",
-                      plan->count, low.x, low.y, high.x, high.y, ground->origin.x, ground->origin.y, ground->end.x,
-                      ground->end.y);
+    return mu_invalid(
+        error, path, "count",
+        "%u agents would stand from (%g, %g) to (%g, %g), but the terrain runs from (%g, %g) to (%g, %g); "
+        "change `at`, `count`, `columns` or `spacing`",
+        plan->count, low.x, low.y, high.x, high.y, ground->origin.x, ground->origin.y, ground->end.x, ground->end.y);
 }
 
 static bool check_multipliers(const spawning *plan, const mu_path *path, mu_error *error)
@@ -117,7 +119,7 @@ static bool check_launch(const spawning *plan, const mu_path *path, mu_error *er
         return true;
     if (plan->body->blocks)
         return mu_invalid(error, path, "launchVelocity", "a building cannot be launched; leave it out");
-    if (vec2_length((vec2){vec2_length(vec2_read(launch)), launch->z}) > MAX_LAUNCH_SPEED)
+    if (vec2_length((vec2){vec2_length(vector_ground(launch)), launch->z}) > MAX_LAUNCH_SPEED)
         return mu_invalid(error, path, "launchVelocity", "must be at most %g m/s", MAX_LAUNCH_SPEED);
     return true;
 }
@@ -136,7 +138,8 @@ static bool check_room(const spawning *plan, const mu_path *path, mu_error *erro
     if (ground->blocked_count == (uint32_t)(ground->width * ground->height))
         return mu_fail(error, MU_FAILED_PRECONDITION, "every cell of the terrain is blocked; remove an obstacle");
     return !plan->body->blocks ||
-           terrain_check_footprints(ground, plan->count, plan->body->radius * greatest(plan->multipliers->scale), error);
+           terrain_check_footprints(ground, plan->count, plan->body->radius * greatest(plan->multipliers->scale),
+                                    error);
 }
 
 static bool check_labels(spawning *plan, const mu_path *path, mu_error *error)
@@ -190,7 +193,7 @@ static void add_body(const spawning *plan, mu_builder *builder)
 {
     const Pb__Spawn *spawn = plan->spawn;
     vec2 facing = vec2_from_degrees(spawn->yaw);
-    vec2 velocity = vec2_read(spawn->launch_velocity);
+    vec2 velocity = vector_ground(spawn->launch_velocity);
     identity who = {plan->version, tag_sets_intern(&plan->owner->tag_sets, &plan->tags)};
 
     mu_builder_add(builder, &POSITION, NULL);
@@ -253,7 +256,7 @@ static vec2 place_of(const spawning *plan, uint32_t id, float radius)
     const terrain *ground = plan->owner->terrain;
     const float jitter = plan->spawn->jitter;
     const uint32_t index = id - plan->first_id;
-    vec2 place = plan->spawn->n_positions > 0 ? vec2_read(plan->spawn->positions[index])
+    vec2 place = plan->spawn->n_positions > 0 ? vector_ground(plan->spawn->positions[index])
                                               : spot_in_rectangle(plan, index % plan->columns, index / plan->columns);
 
     if (jitter > 0) {

@@ -132,9 +132,9 @@ static bool restore(void *data, mu_error *error)
 
 static const mu_layout SET = MU_LAYOUT(team_set, MU_ARRAY(team_set, bits));
 
-static const mu_layout RECORD =
-    MU_LAYOUT(team_record, MU_STRUCT(team_record, hostile, &SET), MU_STRUCT(team_record, friendly, &SET),
-              MU_STRUCT(team_record, tally, &TALLY.layout), MU_FIELD(team_record, losses), MU_FIELD(team_record, listed));
+static const mu_layout RECORD = MU_LAYOUT(
+    team_record, MU_STRUCT(team_record, hostile, &SET), MU_STRUCT(team_record, friendly, &SET),
+    MU_STRUCT(team_record, tally, &TALLY.layout), MU_FIELD(team_record, losses), MU_FIELD(team_record, listed));
 
 static const mu_resource TEAMS = {
     .name = "teams",

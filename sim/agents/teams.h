@@ -7,7 +7,9 @@
 #include "sim/agents/fragments.h"
 #include "sim/space/neighbours.h"
 
-enum { TEAMS_MAX = 256 };
+enum {
+    TEAMS_MAX = 256
+};
 
 typedef struct team_record {
     team_set hostile;

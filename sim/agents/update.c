@@ -5,7 +5,7 @@
 #include "sim/agents/combat.h"
 #include "sim/agents/events.h"
 #include "sim/agents/squads.h"
-#include "sim/core/vectors.h"
+#include "sim/space/shapes.h"
 #include "sim/space/terrain.h"
 
 typedef struct updating {
@@ -18,7 +18,9 @@ typedef struct updating {
 } updating;
 
 /* In `new_sets`: an old set that one of the agents holds, and whose successor has not been interned yet. */
-enum { SET_PENDING = UINT16_MAX };
+enum {
+    SET_PENDING = UINT16_MAX
+};
 
 static bool draft_tags(const updating *plan, uint16_t from, tag_draft *draft)
 {
@@ -84,7 +86,7 @@ static bool check_transform(const updating *plan, const mu_path *path, mu_error 
     const Pb__Transform *transform = PB_OR_DEFAULT(plan->update->transform, Transform);
 
     if (transform->position != NULL &&
-        !terrain_check_place(plan->owner->terrain, vec2_read(transform->position), path, "position", error))
+        !terrain_check_place(plan->owner->terrain, vector_ground(transform->position), path, "position", error))
         return false;
     return transform->scale == NULL || check_scale(plan, transform->scale, path, error);
 }
@@ -171,7 +173,7 @@ static void change_body(agents *self, mu_view agent, const Pb__Transform *transf
     if (transform->scale != NULL)
         *radius = scaled_radius(self, agent, transform->scale);
     if (transform->position != NULL) {
-        *position = vec2_read(transform->position);
+        *position = vector_ground(transform->position);
         if (terrain_blocked(self->terrain, *position))
             terrain_nearest_free(self->terrain, *position, *radius, position);
         if (aim != NULL)
