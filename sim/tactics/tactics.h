@@ -12,6 +12,7 @@
 #include "muster/v1/tactics.pb-c.h"
 #include "proto/support/arena.h"
 #include "proto/support/error.h"
+#include "sim/core/simd.h"
 
 enum {
     TACTICS_MAX_PLANS = 256,
@@ -26,10 +27,9 @@ enum {
 
 typedef struct tactics tactics;
 struct agents;
-struct squads;
 
-/* Registers the resource "tactics", the processor "tactics" and the observer of deaths. NULL when out of memory. */
-tactics *tactics_create(struct agents *agents, struct squads *squads, mu_tactics_extensions extensions);
+/* After agents_attach. Registers "tactics", which evaluates in MU_PHASE_FINISH. NULL when memory has run out. */
+tactics *tactics_create(struct agents *agents, simd_level simd, mu_tactics_extensions extensions);
 void tactics_destroy(tactics *planner);
 
 /* ---- Inputs ---- */
