@@ -136,9 +136,13 @@ bool tags_check_query(const Pb__TagQuery *query, const mu_path *path, mu_error *
     return check_size(queries_size((Pb__TagQuery *const *)&query, query != NULL), path, error);
 }
 
+size_t tags_size(const Pb__TagRequirement *requirement)
+{
+    return requirement->n_required + requirement->n_blocked +
+           queries_size(&requirement->query, requirement->query != NULL);
+}
+
 bool tags_check(const Pb__TagRequirement *requirement, const mu_path *path, mu_error *error)
 {
-    return requirement == NULL || check_size(requirement->n_required + requirement->n_blocked +
-                                                 queries_size(&requirement->query, requirement->query != NULL),
-                                             path, error);
+    return requirement == NULL || check_size(tags_size(requirement), path, error);
 }

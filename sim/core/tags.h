@@ -39,6 +39,9 @@ bool tags_meet(const tag_list *held, const Pb__TagRequirement *requirement);
 /* Writes why the tags do not meet the requirement, such as `lacks the required tag "Unit.Ranged"`. */
 void tags_explain(const tag_list *held, const Pb__TagRequirement *requirement, char *text, size_t size);
 
+/* How many tags and nested queries it has, which its cost is in proportion to. */
+size_t tags_size(const Pb__TagRequirement *requirement);
+
 /* Refuse one that is larger than TAGS_MAX_QUERY_SIZE. `path` is that of the query or requirement, which may be NULL. */
 bool tags_check_query(const Pb__TagQuery *query, const mu_path *path, mu_error *error);
 bool tags_check(const Pb__TagRequirement *requirement, const mu_path *path, mu_error *error);

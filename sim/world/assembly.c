@@ -1,6 +1,7 @@
 /* Puts a world's parts together, bottom to top, and takes them apart. Their processors run in this order too. */
 #include <stdlib.h>
 
+#include "muster/extensions.h"
 #include "sim/agents/navigation.h"
 #include "sim/agents/squads.h"
 #include "sim/space/terrain.h"
@@ -62,7 +63,10 @@ static bool create_agents(world *self)
 
 static bool create_tactics(world *self)
 {
-    self->tactics = tactics_create(self->agents, self->squads, (mu_tactics_extensions){0});
+    const mu_extensions *added = self->options.extensions;
+
+    self->tactics =
+        tactics_create(self->agents, self->options.simd, added != NULL ? added->tactics : (mu_tactics_extensions){0});
     return self->tactics != NULL;
 }
 

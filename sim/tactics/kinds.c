@@ -1,0 +1,190 @@
+/* Reads agents into rosters, and numbers the distinct kinds of agent, kinds of target and labels that it meets. */
+#include <xxhash.h>
+
+#include "proto/support/text.h"
+#include "sim/agents/squads.h"
+#include "sim/core/parallel.h"
+#include "sim/tactics/evaluation.h"
+
+enum {
+    AGENTS_PER_TASK = 4096,
+    COMPARISONS_PER_STEP = 4,
+
+    /* A kind's code is its profile, then its team, then whether it is in a squad, then its role. */
+    TEAM_SHIFT = 40,
+    SQUAD_SHIFT = 48,
+    ROLE_SHIFT = 49,
+};
+
+#define NO_CODE UINT64_MAX
+
+typedef struct reading {
+    const agents *agents;
+    roster *into;
+    uint64_t *codes;
+} reading;
+
+static inline uint64_t read_agent(const agents *all, mu_view agent, vec2 *place, float *missing_health)
+{
+    const health *life = agents_health(all, agent);
+    const squad_member *member = ecs_view_get(agent, all->columns.member);
+    uint64_t code = agents_profile(all, agent) | (uint64_t)agents_team(all, agent) << TEAM_SHIFT;
+
+    *place = agents_position(all, agent);
+    *missing_health = life != NULL && life->max > 0.0f ? clamp_float(1.0f - life->points / life->max, 0, 1) : 0.0f;
+    return member != NULL ? code | UINT64_C(1) << SQUAD_SHIFT | (uint64_t)member->role << ROLE_SHIFT : code;
+}
+
+static void read_range(void *context, uint32_t begin, uint32_t end, uint32_t worker)
+{
+    const reading *job = context;
+    roster *into = job->into;
+
+    (void)worker;
+    for (uint32_t index = begin; index < end; index++) {
+        mu_view agent = agents_view(job->agents, into->ids[index]);
+
+        if (agent.block == NULL) {
+            job->codes[index] = NO_CODE;
+            into->places[index] = (vec2){0, 0};
+            into->missing_health[index] = 0.0f;
+            continue;
+        }
+        job->codes[index] = read_agent(job->agents, agent, &into->places[index], &into->missing_health[index]);
+        into->tasks[index] = agents_task(job->agents, agent)->source;
+    }
+}
+
+static uint32_t kind_of_code(evaluation *self, uint64_t code)
+{
+    uint32_t index = table_get(&self->agent_kind_index, code);
+
+    if (index != TABLE_ABSENT)
+        return index;
+
+    agent_kind kind = {.profile = code % (UINT64_C(1) << TEAM_SHIFT),
+                       .team = (uint8_t)(code >> TEAM_SHIFT),
+                       .in_squad = code >> SQUAD_SHIFT & 1,
+                       .role = (uint32_t)(code >> ROLE_SHIFT)};
+    if (LIST_PUSH(&self->memory, &self->agent_kinds, kind))
+        table_put(&self->memory, &self->agent_kind_index, code, self->agent_kinds.count - 1);
+    return self->agent_kinds.count - 1;
+}
+
+bool roster_read(evaluation *self, roster *into, uint32_t *ids, uint32_t count)
+{
+    reading job = {self->agents, into, arena_take(&self->scratch, count, sizeof *job.codes)};
+
+    into->count = count;
+    into->ids = ids;
+    into->places = arena_take(&self->scratch, count, sizeof *into->places);
+    into->missing_health = arena_take(&self->scratch, count, sizeof *into->missing_health);
+    into->kinds = arena_take(&self->scratch, count, sizeof *into->kinds);
+    into->tasks = ARENA_NEW(&self->scratch, uint8_t, count);
+    if (self->scratch.failed)
+        return false;
+    parallel_ranges(self->agents->host, count, AGENTS_PER_TASK, read_range, &job);
+    for (uint32_t index = 0; index < count; index++)
+        into->kinds[index] = job.codes[index] != NO_CODE ? kind_of_code(self, job.codes[index]) : NOBODY;
+    return evaluation_has_memory(self);
+}
+
+uint32_t evaluation_read_agent(evaluation *self, uint32_t id, vec2 *place, float *missing_health)
+{
+    return kind_of_code(self, read_agent(self->agents, agents_view(self->agents, id), place, missing_health));
+}
+
+uint32_t evaluation_target_kind(evaluation *self, target_kind kind)
+{
+    uint64_t code = (uint64_t)kind.label << 32 | kind.agent;
+    uint32_t index = table_get(&self->target_kind_index, code);
+
+    if (index != TABLE_ABSENT)
+        return index;
+    if (LIST_PUSH(&self->memory, &self->target_kinds, kind))
+        table_put(&self->memory, &self->target_kind_index, code, self->target_kinds.count - 1);
+    return self->target_kinds.count - 1;
+}
+
+static bool label_is(const gathered_label *label, const char *source_tag, tag_list tags)
+{
+    bool same = label->tags.count == tags.count && strcmp(label->source_tag, source_tag) == 0;
+
+    for (size_t index = 0; same && index < tags.count; index++)
+        same = strcmp(label->tags.items[index], tags.items[index]) == 0;
+    return same;
+}
+
+static uint32_t add_label(evaluation *self, const char *source_tag, tag_list tags, uint64_t digest)
+{
+    const char **copies = ARENA_NEW(&self->scratch, const char *, tags.count);
+    uint32_t index = self->labels.count;
+    gathered_label label = {arena_text(&self->scratch, source_tag), {copies, tags.count, NULL}, index};
+    char folded[TEXT_MAX_TAG_LENGTH + 1] = "";
+
+    if (copies == NULL || !LIST_PUSH(&self->memory, &self->labels, label))
+        return EMPTY_LABEL;
+    for (size_t each = 0; each < tags.count; each++)
+        copies[each] = arena_text(&self->scratch, tags.items[each]);
+    for (size_t letter = 0; letter < TEXT_MAX_TAG_LENGTH && source_tag[letter] != '\0'; letter++)
+        folded[letter] = text_lower(source_tag[letter]);
+    if (table_put(&self->memory, &self->label_index, digest, index) && evaluation_has_memory(self)) {
+        uint32_t source = evaluation_label(self, folded, (tag_list){0});
+
+        self->labels.items[index].source = source;
+    }
+    return index;
+}
+
+uint32_t evaluation_label(evaluation *self, const char *source_tag, tag_list tags)
+{
+    uint64_t digest = XXH3_64bits(source_tag, strlen(source_tag));
+
+    for (size_t index = 0; index < tags.count; index++)
+        digest = XXH3_64bits_withSeed(tags.items[index], strlen(tags.items[index]), digest);
+    for (uint32_t index; (index = table_get(&self->label_index, digest)) != TABLE_ABSENT; digest++)
+        if (label_is(&self->labels.items[index], source_tag, tags))
+            return index;
+    return add_label(self, source_tag, tags, digest);
+}
+
+bool kinds_begin(evaluation *self)
+{
+    evaluation_label(self, "", (tag_list){0});
+    return LIST_PUSH(&self->memory, &self->target_kinds, (target_kind){NOBODY, EMPTY_LABEL}) &&
+           evaluation_has_memory(self);
+}
+
+tag_list evaluation_tags(evaluation *self, uint32_t kind)
+{
+    agent_kind *known = &self->agent_kinds.items[kind];
+
+    if (known->tags.items == NULL && evaluation_spend(self, 0)) {
+        const char *tags[AGENT_MAX_TAGS];
+        uint32_t count = agents_tags(self->agents, known->profile, tags);
+
+        self->steps += 4 + count * count / COMPARISONS_PER_STEP;
+        known->tags.items = arena_copy(&self->scratch, tags, count * sizeof *tags);
+        known->tags.count = known->tags.items != NULL ? count : 0;
+    }
+    return known->tags;
+}
+
+tag_list evaluation_target_tags(evaluation *self, target_kind kind)
+{
+    tag_list tags = kind.agent != NOBODY ? evaluation_tags(self, kind.agent) : (tag_list){0};
+
+    tags.more = &self->labels.items[kind.label].tags;
+    return tags;
+}
+
+bool evaluation_meets(evaluation *self, tag_list held, const Pb__TagRequirement *requirement)
+{
+    size_t held_count = 1 + held.count + (held.more != NULL ? held.more->count : 0);
+
+    if (requirement == NULL)
+        return true;
+    return evaluation_spend(self, 1) &&
+           evaluation_spend(self, tags_size(requirement) * held_count / COMPARISONS_PER_STEP) &&
+           tags_meet(&held, requirement);
+}

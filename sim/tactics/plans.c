@@ -1,0 +1,138 @@
+/* The definitions that outlive sessions: the world's settings and its stored plans. */
+#include "proto/support/page.h"
+#include "proto/support/text.h"
+#include "sim/core/tags.h"
+#include "sim/tactics/alternatives.h"
+
+static bool check_rule(const checking *context, const Pb__CapacityRule *rule, const mu_path *path)
+{
+    bool limited = rule->mode != PB__CAPACITY_RULE__MODE__UNLIMITED && rule->mode != PB__CAPACITY_RULE__MODE__BLOCKED;
+
+    if (limited && rule->max_assignees == 0)
+        return mu_invalid(context->error, path, "maxAssignees",
+                          "must be 1 or more with the mode LIMITED; for none, use BLOCKED");
+    return tags_check(rule->tags, PATH_FIELD(path, "tags"), context->error);
+}
+
+bool settings_check(const checking *context, const Pb__TacticsSettings *settings, const mu_path *path)
+{
+    for (size_t index = 0; index < settings->n_capacity_rules; index++)
+        if (!check_rule(context, settings->capacity_rules[index], PATH_ITEM(path, "capacityRules", index)))
+            return false;
+    return extension_check(context, settings->capacity_policy, ROLE_CAPACITY_POLICY,
+                           PATH_FIELD(path, "capacityPolicy"));
+}
+
+bool tactics_configure(tactics *planner, const Pb__TacticsSettings *settings, const mu_path *path, mu_error *error)
+{
+    settings = PB_OR_DEFAULT(settings, TacticsSettings);
+    if (!settings_check(&(checking){.planner = planner, .error = error}, settings, path))
+        return false;
+    if (planner->sessions.count > 0 && settings->location_grid_size != planner->settings->location_grid_size)
+        return mu_refuse(error, MU_FAILED_PRECONDITION, path, "locationGridSize",
+                         "cannot change while sessions run; stop them first");
+
+    Pb__TacticsSettings *copy = memory_message(planner->memory, settings);
+    if (copy == NULL)
+        return error_out_of_memory(error);
+    mu_free(planner->memory, planner->settings);
+    planner->settings = copy;
+    return true;
+}
+
+static bool check_batch(const checking *context, const Pb__Batch *batch, const mu_path *path)
+{
+    return alternatives_check(context, &ASSIGNEE_FILTERS, batch->assignee_filters, batch->n_assignee_filters, path,
+                              "assigneeFilters") &&
+           alternatives_check(context, &TARGET_FILTERS, batch->target_filters, batch->n_target_filters, path,
+                              "targetFilters") &&
+           (batch->allocator == NULL ||
+            alternative_check(context, &ALLOCATORS, batch->allocator, PATH_FIELD(path, "allocator"))) &&
+           extension_check(context, batch->resolver, ROLE_RESOLVER, PATH_FIELD(path, "resolver"));
+}
+
+bool plan_check(const checking *context, const Pb__Plan *plan, const mu_path *path)
+{
+    for (size_t index = 0; index < plan->n_batches; index++)
+        if (!check_batch(context, plan->batches[index], PATH_ITEM(path, "batches", index)))
+            return false;
+    return true;
+}
+
+/* Where the plan is, or would go. */
+static uint32_t place_of(const tactics *planner, const char *id)
+{
+    uint32_t index = 0;
+
+    while (index < planner->plans.count && strcmp(planner->plans.items[index]->id, id) < 0)
+        index++;
+    return index;
+}
+
+const Pb__Plan *plans_find(const tactics *planner, const char *id, mu_error *error)
+{
+    uint32_t index = place_of(planner, id);
+
+    if (index < planner->plans.count && strcmp(planner->plans.items[index]->id, id) == 0)
+        return planner->plans.items[index];
+    mu_fail(error, MU_NOT_FOUND, "there is no plan \"%s\"; list the world's plans to see their ids", id);
+    return NULL;
+}
+
+bool tactics_put_plan(tactics *planner, const Pb__Plan *plan, const mu_path *path, mu_error *error)
+{
+    bool replaces = plans_find(planner, plan->id, NULL) != NULL;
+    uint32_t index = place_of(planner, plan->id);
+
+    if (text_is_empty(plan->id))
+        return mu_invalid(error, path, "id", "is required for a stored plan");
+    if (!plan_check(&(checking){.planner = planner, .error = error}, plan, path))
+        return false;
+    if (!replaces && planner->plans.count == TACTICS_MAX_PLANS)
+        return mu_refuse(error, MU_RESOURCE_EXHAUSTED, path, NULL, "a world holds at most %d plans; delete one first",
+                         TACTICS_MAX_PLANS);
+
+    Pb__Plan *copy = memory_message(planner->memory, plan);
+    if (copy == NULL || (!replaces && !LIST_INSERT(planner->memory, &planner->plans, index, NULL))) {
+        mu_free(planner->memory, copy);
+        return error_out_of_memory(error);
+    }
+    mu_free(planner->memory, planner->plans.items[index]);
+    planner->plans.items[index] = copy;
+    return true;
+}
+
+bool tactics_delete_plan(tactics *planner, const char *id, mu_error *error)
+{
+    uint32_t index = place_of(planner, id);
+
+    if (plans_find(planner, id, error) == NULL)
+        return false;
+    for (uint32_t each = 0; each < planner->sessions.count; each++) {
+        const Pb__Session *user = planner->sessions.items[each].definition;
+
+        if (strcmp(user->plan_id, id) == 0)
+            return mu_fail(error, MU_FAILED_PRECONDITION,
+                           "session \"%s\" runs the plan \"%s\"; stop or update it first", user->id, id);
+    }
+    mu_free(planner->memory, planner->plans.items[index]);
+    LIST_REMOVE(&planner->plans, index, 1);
+    return true;
+}
+
+Pb__Plan *tactics_get_plan(const tactics *planner, const char *id, arena *arena, mu_error *error)
+{
+    const Pb__Plan *plan = plans_find(planner, id, error);
+
+    return plan != NULL ? answer_or_error(PB_CLONE(arena, Plan, plan), arena, error) : NULL;
+}
+
+Pb__ListPlansResponse *tactics_list_plans(const tactics *planner, const Pb__ListPlansRequest *request, arena *arena,
+                                          mu_error *error)
+{
+    Pb__ListPlansResponse *response = PB_NEW(arena, ListPlansResponse);
+
+    if (response != NULL)
+        PAGE_BY_ID(arena, planner->plans.items, planner->plans.count, request, response, plans);
+    return answer_or_error(response, arena, error);
+}

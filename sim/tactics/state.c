@@ -1,0 +1,195 @@
+/* Makes and frees the planner, says what of it is saved, and checks what comes back from a snapshot. */
+#include "proto/support/text.h"
+#include "sim/tactics/alternatives.h"
+
+#define AIM_RANGE MU_RANGE(-AIM_MAX_COORDINATE, AIM_MAX_COORDINATE)
+
+static const mu_layout AIM_LAYOUT = MU_LAYOUT(aim, MU_FIELD(aim, agent, .family = "agent"),
+                                              MU_FLOATS(aim, location, AIM_RANGE), MU_FIELD(aim, has_location));
+
+static const mu_layout ASSIGNMENT_LAYOUT =
+    MU_LAYOUT(assignment, MU_FIELD(assignment, agent, .family = "agent", .required = true),
+              MU_STRUCT(assignment, target, &AIM_LAYOUT), MU_FIELD(assignment, label), MU_FIELD(assignment, redirect),
+              MU_FIELD(assignment, capacity), MU_FIELD(assignment, since_tick), MU_FIELD(assignment, command_score),
+              MU_FIELD(assignment, adjusted_score), MU_FIELD(assignment, command), MU_FIELD(assignment, variant),
+              MU_FIELD(assignment, batch),
+              MU_FIELD(assignment, state, MU_RANGE(PB__ASSIGNMENT__STATE__ACTIVE, PB__ASSIGNMENT__STATE__REPLACED)),
+              MU_FIELD(assignment, done));
+
+static const mu_layout LABEL_LAYOUT =
+    MU_LAYOUT(target_label, MU_FIELD(target_label, source_tag, .required = true, .max_count = TEXT_MAX_TAG_LENGTH),
+              MU_LIST(target_label, tags, .required = true));
+
+static const mu_layout RECORD_LAYOUT =
+    MU_LAYOUT(batch_record, MU_FIELD(batch_record, debug_name, .required = true),
+              MU_FIELD(batch_record, intent, .required = true), MU_FIELD(batch_record, assignees),
+              MU_FIELD(batch_record, targets), MU_FIELD(batch_record, assigned),
+              MU_FIELD(batch_record, failure, MU_RANGE(0, PB__BATCH_REPORT__FAILURE__ALLOCATOR_REFUSED)));
+
+const mu_layout LEDGER_LAYOUT =
+    MU_LAYOUT(ledger, MU_FIELD(ledger, tick), MU_FIELD(ledger, assignees), MU_FIELD(ledger, targets),
+              MU_STRUCT_LIST(ledger, batches, &RECORD_LAYOUT, .max_count = UINT8_MAX),
+              MU_STRUCT_LIST(ledger, labels, &LABEL_LAYOUT), MU_STRUCT_LIST(ledger, redirects, &AIM_LAYOUT),
+              MU_STRUCT_LIST(ledger, assignments, &ASSIGNMENT_LAYOUT, .max_count = AGENTS_MAX));
+
+const mu_layout SESSION_LAYOUT = MU_LAYOUT(
+    session, MU_MESSAGE(session, definition, &pb__session__descriptor, .required = true), MU_FIELD(session, serial),
+    MU_FIELD(session, due_tick), MU_FIELD(session, replan_count), MU_FIELD(session, team),
+    MU_FIELD(session, last_result, MU_RANGE(0, PB__SESSION__RESULT__DEFERRED)), MU_FIELD(session, available),
+    MU_STRUCT(session, current, &LEDGER_LAYOUT), MU_STRUCT(session, former, &LEDGER_LAYOUT));
+
+bool aim_make(uint32_t agent, bool has_location, vec3 location, aim *made)
+{
+    *made = (aim){.agent = agent, .has_location = has_location};
+    if (!has_location)
+        return agent != 0;
+    made->location = (vec3){location.x + 0.0f, location.y + 0.0f, location.z + 0.0f}; /* so that there is one zero */
+    return fabsf(location.x) <= AIM_MAX_COORDINATE && fabsf(location.y) <= AIM_MAX_COORDINATE &&
+           fabsf(location.z) <= AIM_MAX_COORDINATE;
+}
+
+static bool ledger_is_whole(const tactics *planner, const ledger *decided, bool may_be_active)
+{
+    const command_table *commands = &planner->agents->commands;
+
+    for (uint32_t index = 0; index < decided->assignments.count; index++) {
+        const assignment *given = &decided->assignments.items[index];
+
+        if ((index > 0 && given->agent <= given[-1].agent) || given->label >= decided->labels.count ||
+            (given->redirect != NOBODY && given->redirect >= decided->redirects.count) ||
+            given->batch >= decided->batches.count || given->command >= commands->definitions.count ||
+            commands->definitions.items[given->command] == NULL ||
+            aim_is_set(given->target) != (given->capacity != 0) || (assignment_is_active(given) && !may_be_active))
+            return false;
+    }
+    return true;
+}
+
+static bool is_assigned(const agents *all, uint32_t id)
+{
+    mu_view agent = agents_view(all, id);
+    task_source source = agent.block != NULL ? agents_task(all, agent)->source : TASK_NONE;
+
+    return source == TASK_ASSIGNED || source == TASK_DONE;
+}
+
+static bool claim_again(tactics *planner, assignment *given)
+{
+    reservations *all = &planner->reservations;
+    reservation_name name = tactics_reservation_of(planner, given->target);
+
+    given->slot = reservations_find(all, name);
+    if (given->slot == TABLE_ABSENT)
+        given->slot = reservations_open(planner->memory, all, name, given->capacity);
+    return given->slot != TABLE_ABSENT && all->slots.items[given->slot].capacity == given->capacity &&
+           ++all->slots.items[given->slot].claims <= given->capacity;
+}
+
+/* `holders` has the agents of all the active assignments so far. */
+static bool resume_assignments(tactics *planner, ledger *current, table *holders)
+{
+    for (uint32_t index = 0; index < current->assignments.count; index++) {
+        assignment *given = &current->assignments.items[index];
+
+        if (!assignment_is_active(given))
+            continue;
+        if (!is_assigned(planner->agents, given->agent) || table_get(holders, given->agent) != TABLE_ABSENT ||
+            !table_put(planner->memory, holders, given->agent, index) ||
+            (given->target.agent != 0 && !mu_alive(planner->agents->family, given->target.agent)) ||
+            (given->capacity != 0 && !claim_again(planner, given)))
+            return false;
+    }
+    return true;
+}
+
+static bool restore_session(tactics *planner, uint32_t index, table *holders, mu_error *error)
+{
+    session *running = &planner->sessions.items[index];
+    const mu_path *path = PATH_ITEM(NULL, "sessions", index);
+    const Pb__Session *definition = running->definition;
+
+    if (!message_check(definition, path, error) || !session_check(&(checking){planner, definition, true, error}, path))
+        return false;
+    if (text_is_empty(definition->id) || sessions_find(planner, definition->id, NULL) != running ||
+        running->serial > planner->started || (index > 0 && running->serial <= running[-1].serial))
+        return mu_invalid(error, path, NULL, "has no id of its own, or is out of order");
+    if (!ledger_is_whole(planner, &running->current, true) || !ledger_is_whole(planner, &running->former, false) ||
+        !resume_assignments(planner, &running->current, holders))
+        return mu_invalid(error, path, NULL, "has assignments that do not fit the world's agents, commands or claims");
+    return session_index(planner, running) || error_out_of_memory(error);
+}
+
+static bool restore_definitions(const tactics *planner, mu_error *error)
+{
+    checking context = {.planner = planner, .restoring = true, .error = error};
+    const mu_path *settings = PATH_FIELD(NULL, "tactics");
+
+    if (!message_check(planner->settings, settings, error) || !settings_check(&context, planner->settings, settings))
+        return false;
+    for (uint32_t index = 0; index < planner->plans.count; index++) {
+        const Pb__Plan *plan = planner->plans.items[index];
+        const mu_path *path = PATH_ITEM(NULL, "plans", index);
+
+        if (!message_check(plan, path, error) || !plan_check(&context, plan, path))
+            return false;
+        if (strcmp(index > 0 ? planner->plans.items[index - 1]->id : "", plan->id) >= 0)
+            return mu_invalid(error, path, "id", "is missing, or out of order");
+    }
+    return true;
+}
+
+static bool restore(void *data, mu_error *error)
+{
+    tactics *planner = data;
+    table holders = {0};
+    bool whole = restore_definitions(planner, error);
+
+    for (uint32_t index = 0; whole && index < planner->sessions.count; index++)
+        whole = restore_session(planner, index, &holders, error);
+    for (uint32_t id = 0; whole && (id = mu_family_after(planner->agents->family, id)) != 0;)
+        if (is_assigned(planner->agents, id) && table_get(&holders, id) == TABLE_ABSENT)
+            whole = mu_fail(error, MU_INVALID_ARGUMENT, "agent %u has an assignment that no session gave it", id);
+    table_free(planner->memory, &holders);
+    return whole;
+}
+
+static const mu_resource TACTICS_RESOURCE = {
+    .name = "tactics",
+    .layout = MU_LAYOUT(
+        tactics, MU_MESSAGE(tactics, settings, &pb__tactics_settings__descriptor, .required = true),
+        MU_MESSAGE_LIST(tactics, plans, &pb__plan__descriptor, .required = true, .max_count = TACTICS_MAX_PLANS),
+        MU_STRUCT_LIST(tactics, sessions, &SESSION_LAYOUT, .max_count = TACTICS_MAX_SESSIONS),
+        MU_FIELD(tactics, started)),
+    .restore = restore,
+};
+
+tactics *tactics_create(agents *agents, simd_level simd, mu_tactics_extensions extensions)
+{
+    tactics *planner = MEMORY_NEW(agents->memory, tactics, 1);
+
+    if (planner == NULL)
+        return NULL;
+    *planner = (tactics){.memory = agents->memory,
+                         .agents = agents,
+                         .simd = simd_available(simd),
+                         .extensions = extensions,
+                         .settings = memory_message(agents->memory, PB_DEFAULT(TacticsSettings))};
+    planner->everyone = mu_query_create(agents->ecs, &(mu_query_def){.family = agents->family, .read = {&TEAM}});
+    mu_ecs_add_resource(agents->ecs, &TACTICS_RESOURCE, planner);
+    mu_ecs_add_processor(
+        agents->ecs,
+        &(mu_processor_def){.name = "tactics", .phase = MU_PHASE_FINISH, .context = planner, .run = sessions_run_due});
+    endings_listen(planner);
+    return planner;
+}
+
+void tactics_destroy(tactics *planner)
+{
+    if (planner == NULL)
+        return;
+    for (uint32_t index = 0; index < planner->sessions.count; index++)
+        session_free(planner, &planner->sessions.items[index]);
+    reservations_free(planner->memory, &planner->reservations);
+    mu_value_release(planner->memory, &TACTICS_RESOURCE.layout, planner);
+    mu_free(planner->memory, planner);
+}

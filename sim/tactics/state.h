@@ -1,0 +1,177 @@
+/* The planner's state, for the files of sim/tactics alone. The planner owns all of it; state.c says what is saved. */
+#ifndef SIM_TACTICS_STATE_H
+#define SIM_TACTICS_STATE_H
+
+#include "sim/agents/agents.h"
+#include "sim/tactics/allocators/contest.h"
+#include "sim/tactics/reservations.h"
+#include "sim/tactics/tactics.h"
+
+#define AIM_MAX_COORDINATE 1e6f
+
+/* What a command is given: an agent, a location, both, or for one that takes no target, neither. */
+typedef struct aim {
+    uint32_t agent;
+    vec3 location; /* zero unless it has one */
+    bool has_location;
+} aim;
+
+typedef struct assignment {
+    uint32_t agent;
+    aim target;
+    uint32_t label;    /* the target's, among its ledger's */
+    uint32_t redirect; /* among its ledger's, or NOBODY */
+    uint32_t capacity; /* of the reservation that it claims; 0 if there is none */
+    uint32_t slot;     /* of that reservation; not saved */
+    uint32_t since_tick;
+    float command_score;
+    float adjusted_score;
+    uint16_t command;
+    uint8_t variant;
+    uint8_t batch;
+    uint8_t state; /* a Pb__Assignment__State */
+    bool done;     /* as it ended. While it is active, its agent's task says */
+} assignment;
+
+typedef struct target_label {
+    char *source_tag;
+    LIST(char *) tags;
+} target_label;
+
+/* The plan may change afterwards, so its names are kept here. */
+typedef struct batch_record {
+    char *debug_name;
+    char *intent;
+    uint32_t assignees;
+    uint32_t targets;
+    uint32_t assigned;
+    uint8_t failure; /* a Pb__BatchReport__Failure */
+} batch_record;
+
+/* What one evaluation decided. */
+typedef struct ledger {
+    uint32_t tick;
+    uint32_t assignees;
+    uint32_t targets;
+    LIST(batch_record) batches;
+    LIST(target_label) labels;
+    LIST(aim) redirects;          /* targets that a custom resolver changed */
+    LIST(assignment) assignments; /* by agent */
+} ledger;
+
+typedef struct session {
+    Pb__Session *definition; /* with its id, and without output */
+    uint32_t serial;         /* rises with each start */
+    uint32_t due_tick;
+    uint32_t replan_count;
+    uint8_t team;
+    uint8_t last_result; /* a Pb__Session__Result */
+    bool available;
+    ledger current;
+    ledger former; /* holds only the assignments that the last evaluation ended */
+
+    /* Derived. The two lists pair each agent that a current assignment names, rising, with that assignment's index. */
+    uint32_t active_count;
+    id_list watched;
+    id_list watchers;
+} session;
+
+struct tactics {
+    Pb__TacticsSettings *settings;
+    LIST(Pb__Plan *) plans; /* by id */
+    LIST(session) sessions; /* by serial */
+    uint32_t started;
+
+    mu_memory *memory;
+    agents *agents;
+    mu_query *everyone; /* reads TEAM */
+    simd_level simd;
+    mu_tactics_extensions extensions;
+    reservations reservations;
+    availability_listener *listener;
+    void *listener_context;
+    bool evaluating;
+    bool ending_tick;
+};
+
+extern const mu_layout SESSION_LAYOUT;
+extern const mu_layout LEDGER_LAYOUT;
+
+/* The tick that the world shows next. */
+static inline uint32_t tactics_now(const tactics *planner)
+{
+    return planner->agents->tick + planner->ending_tick;
+}
+
+static inline bool aim_is_set(aim target)
+{
+    return target.agent != 0 || target.has_location;
+}
+
+static inline bool aim_equal(aim one, aim other)
+{
+    return one.agent == other.agent && one.has_location == other.has_location && one.location.x == other.location.x &&
+           one.location.y == other.location.y && one.location.z == other.location.z;
+}
+
+/* False for one that no request could have named. */
+bool aim_make(uint32_t agent, bool has_location, vec3 location, aim *made);
+
+/* What the assignment's command acts on. */
+static inline aim ledger_resolved(const ledger *decided, const assignment *given)
+{
+    return given->redirect != NOBODY ? decided->redirects.items[given->redirect] : given->target;
+}
+
+static inline bool assignment_is_active(const assignment *given)
+{
+    return given->state == PB__ASSIGNMENT__STATE__ACTIVE;
+}
+
+/* The reservation of a target that is set. */
+static inline reservation_name tactics_reservation_of(const tactics *planner, aim target)
+{
+    return reservation_name_of(target.agent, target.location, planner->settings->location_grid_size);
+}
+
+/* The answer of a read, or NULL and an error if its arena ran out. */
+static inline void *answer_or_error(void *answer, const arena *arena, mu_error *error)
+{
+    if (answer != NULL && !arena->failed)
+        return answer;
+    error_out_of_memory(error);
+    return NULL;
+}
+
+/* ---- plans.c and sessions.c. A NULL `error` is allowed ---- */
+
+const Pb__Plan *plans_find(const tactics *planner, const char *id, mu_error *error);
+session *sessions_find(const tactics *planner, const char *id, mu_error *error);
+const Pb__Plan *session_plan(const tactics *planner, const session *running);
+
+/* Frees what the session holds in memory. Its claims and commands are not touched. */
+void session_free(tactics *planner, session *running);
+
+/* The processor. */
+void sessions_run_due(void *context);
+
+/* ---- endings.c ---- */
+
+/* How many of the ledger's assignments are of lower agents. */
+uint32_t ledger_position(const ledger *decided, uint32_t agent);
+
+/* The ledger's assignment of the agent, or NULL. */
+const assignment *ledger_find(const ledger *decided, uint32_t agent);
+
+/* Ends an active assignment and frees its claim. Cancelling its command is the caller's job. */
+void assignment_end(tactics *planner, const session *running, assignment *given, Pb__Assignment__State state);
+
+/* Rebuilds what is derived from the current assignments. */
+bool session_index(tactics *planner, session *running);
+
+void session_cancel_all(tactics *planner, session *running);
+
+/* Hears of deaths, direct orders and the deletion of commands. */
+void endings_listen(tactics *planner);
+
+#endif
