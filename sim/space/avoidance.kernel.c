@@ -10,7 +10,9 @@ static const float SIDE_SHARPNESS = 6.0F;  /* how soon a near miss counts as who
 static const float SIDE_BIAS = 0.05F;      /* breaks an exact head-on tie */
 static const float HEADWAY_SECONDS = 0.3F; /* to the body ahead */
 static const float HEADWAY_WIDTH = 0.8F;   /* of the two radii: a body further to the side is not ahead */
-static const float CRAWL = 1.0F / 3;       /* the share of its speed that headway always leaves a body */
+static const float CRAWL = 1.0F / 3;       /* the share of its speed that headway leaves a body that is clear */
+static const float PRESSED = 0.15F;        /* of its sight: the overlap at which a body has all but stopped shoving */
+static const float LEAST_SHOVE = 0.1F;     /* of a crawl */
 static const float PARTING = 0.6F;         /* the share of an overlap that two bodies undo in one pass */
 static const float FEEDBACK = 0.1F;        /* the share of a push that a walker keeps as velocity */
 static const float SLOP = 0.01F;           /* radii of overlap that are let be, so that a crowd comes to rest */
@@ -48,15 +50,19 @@ LANES_INLINE block block_at(const crowd *bodies, int32_t first)
                    floats_min(radius * NEIGHBOURS_SIGHT_RADII, floats_of(NEIGHBOURS_MAX_SIGHT))};
 }
 
-/* A point of the square from -1 to 1 for each number. */
+/* A point of the unit disc for each number. */
 LANES_INLINE lane_vectors scatter(ints numbers)
 {
     words bits = (words)numbers * 0x9E3779B1U;
 
     bits = (bits ^ bits >> 15) * 0x85EBCA77U;
     bits ^= bits >> 13;
-    return (lane_vectors){(floats_from_ints((ints)(bits >> 16)) - 32767.5F) * (1.0F / 32768),
-                          (floats_from_ints((ints)(bits & 0xFFFF)) - 32767.5F) * (1.0F / 32768)};
+
+    floats x = (floats_from_ints((ints)(bits >> 16)) - 32767.5F) * (1.0F / 32768);
+    floats y = (floats_from_ints((ints)(bits & 0xFFFF)) - 32767.5F) * (1.0F / 32768);
+    lane_vectors square = {x, y};
+
+    return vectors_scale(square, floats_max(floats_abs(x), floats_abs(y)) / vectors_length(square));
 }
 
 /* ---- Aiming ---- */
@@ -89,17 +95,20 @@ void SIMD_NAME(avoidance_aim)(const crowd *shared, uint32_t begin, uint32_t end)
 /* A block's neighbours at one offset, as they stood when the tick began. */
 typedef struct encounter {
     lane_vectors between;
-    floats distance, radii, gap;
+    floats distance_squared, radii;
 } encounter;
 
 LANES_INLINE encounter encounter_at(const crowd *bodies, const block *own, int32_t other)
 {
     const neighbours *grid = bodies->grid;
     lane_vectors between = vectors_subtract(vectors_load(grid->x, grid->y, other), own->at);
-    floats distance = vectors_length(between);
-    floats radii = own->radius + floats_load(grid->radius + other);
 
-    return (encounter){between, distance, radii, distance - radii};
+    return (encounter){between, vectors_dot(between, between), own->radius + floats_load(grid->radius + other)};
+}
+
+LANES_INLINE lane_mask nearer_than(const encounter *met, floats distance)
+{
+    return floats_less(met->distance_squared, distance * distance);
 }
 
 /* How far a block's own bodies can close a gap in one tick, to where they count as touching. */
@@ -110,13 +119,23 @@ LANES_INLINE floats closing_reach(const crowd *bodies, const block *own)
 
 LANES_INLINE lane_mask may_touch(const crowd *bodies, floats closing, const encounter *met, int32_t other)
 {
-    return floats_less(met->gap, closing + floats_load(bodies->speed + other) * bodies->seconds);
+    return nearer_than(met, met->radii + closing + floats_load(bodies->speed + other) * bodies->seconds);
 }
+
+/* Pairings are sifted by distance first, which is cheap, and those that are left are steered round in batches. */
+enum {
+    SIGHTINGS = 64
+};
+
+typedef struct sighting {
+    int32_t other;
+    uint32_t lanes;
+} sighting;
 
 typedef struct steering {
     const crowd *bodies;
     block own;
-    bool any_walks;
+    lane_mask walking;
     floats closing;
     lane_vectors want, way; /* the preferred velocity, and its direction */
     floats look_ahead;      /* no further than it has to go: whoever is beyond its goal is not in its way */
@@ -127,26 +146,39 @@ typedef struct steering {
     floats buried;
     uint32_t *contacts;
     uint32_t contact_count;
+    sighting *sightings;
+    uint32_t sighting_count;
 } steering;
 
-LANES_INLINE void steer_round(steering *state, const encounter *met, int32_t other, lane_mask lanes)
+/* The products are taken before the direction is known, so that they need not wait for the root and the division. */
+LANES_INLINE void steer_round(steering *state, int32_t other, lane_mask lanes)
 {
-    lane_vectors toward = vectors_scale(met->between, 1 / met->distance);
+    encounter met = encounter_at(state->bodies, &state->own, other);
+    floats squared = floats_max(met.distance_squared, floats_of(1e-12F));
+    floats distance = floats_sqrt(squared);
+    floats per_squared = 1 / squared;
+    floats gap = distance - met.radii;
     lane_vectors their_want = vectors_load(state->bodies->want_x, state->bodies->want_y, other);
     lane_vectors relative = vectors_subtract(state->want, their_want);
-    floats closing = floats_max(vectors_dot(relative, toward), floats_of(0));
-    floats side = floats_clamp((vectors_cross(relative, toward) + closing * SIDE_BIAS) * state->sharpness, -1, 1);
-    floats nearness = floats_min((state->look_ahead - met->gap) * state->per_sight, floats_of(SIDESTEP));
-    floats amount = nearness * closing * side;
+    floats closing = floats_max(vectors_dot(relative, met.between), floats_of(0));
+    floats miss = (vectors_cross(relative, met.between) + closing * SIDE_BIAS) * (state->sharpness * per_squared);
+    floats nearness = floats_min((state->look_ahead - gap) * state->per_sight, floats_of(SIDESTEP));
+    floats amount = nearness * (closing * per_squared) * floats_clamp(miss * distance, -1, 1);
 
-    lanes &= floats_less(met->gap, state->look_ahead);
-    state->sidestep.x = floats_select(lanes, state->sidestep.x + amount * toward.y, state->sidestep.x);
-    state->sidestep.y = floats_select(lanes, state->sidestep.y - amount * toward.x, state->sidestep.y);
+    state->sidestep.x = floats_select(lanes, state->sidestep.x + amount * met.between.y, state->sidestep.x);
+    state->sidestep.y = floats_select(lanes, state->sidestep.y - amount * met.between.x, state->sidestep.y);
 
-    floats along = floats_min(vectors_dot(met->between, state->way), vectors_dot(their_want, state->way));
-    floats aside = floats_abs(vectors_cross(met->between, state->way));
-    lanes &= floats_less(floats_of(0), along) & floats_less(aside, met->radii * HEADWAY_WIDTH);
-    state->least_gap = floats_select(lanes, floats_min(state->least_gap, met->gap), state->least_gap);
+    floats along = floats_min(vectors_dot(met.between, state->way), vectors_dot(their_want, state->way));
+    floats aside = floats_abs(vectors_cross(met.between, state->way));
+    lanes &= floats_less(floats_of(0), along) & floats_less(aside, met.radii * HEADWAY_WIDTH);
+    state->least_gap = floats_select(lanes, floats_min(state->least_gap, gap), state->least_gap);
+}
+
+LANES_INLINE void steer_round_sightings(steering *state)
+{
+    for (uint32_t index = 0; index < state->sighting_count; index++)
+        steer_round(state, state->sightings[index].other, mask_from_bits(state->sightings[index].lanes));
+    state->sighting_count = 0;
 }
 
 LANES_INLINE void steer_pairing(void *context, int32_t offset, lane_mask lanes, lane_mask sampled)
@@ -155,28 +187,34 @@ LANES_INLINE void steer_pairing(void *context, int32_t offset, lane_mask lanes, 
     int32_t other = state->own.first + offset;
     encounter met = encounter_at(state->bodies, &state->own, other);
     uint32_t touching = mask_bits(lanes & may_touch(state->bodies, state->closing, &met, other));
+    uint32_t seen = mask_bits(lanes & state->walking & nearer_than(&met, met.radii + state->look_ahead));
     uint32_t *contact = state->contacts + CONTACT_HEADER + (size_t)min_u32(state->contact_count, MAX_CONTACTS - 1) * 2;
 
     contact[0] = (uint32_t)offset;
     contact[1] = touching;
     state->contact_count += touching != 0;
-    if (mask_any(sampled))
-        state->buried += floats_where(lanes & sampled & floats_less(met.distance, met.radii * BURIED), floats_of(1));
-    if (state->any_walks)
-        steer_round(state, &met, other, lanes);
+    state->sightings[state->sighting_count] = (sighting){other, seen};
+    state->sighting_count += seen != 0;
+    if (__builtin_expect(mask_any(sampled), 0))
+        state->buried += floats_where(lanes & sampled & nearer_than(&met, met.radii * BURIED), floats_of(1));
+    if (__builtin_expect(state->sighting_count == SIGHTINGS, 0))
+        steer_round_sightings(state);
 }
 
+/* A body slows to a crawl behind another, and stops shoving once it presses into it: that keeps doors from crushing. */
 LANES_INLINE lane_vectors desired_velocity(const steering *state, floats pace)
 {
     const crowd *bodies = state->bodies;
     int32_t first = state->own.first;
     floats cruise = floats_load(bodies->cruise + first);
     floats behind = (state->least_gap - state->own.radius * (2 * TOUCH)) * (1 / HEADWAY_SECONDS);
-    floats capped = floats_min(pace, floats_max(behind, cruise * CRAWL));
+    floats crawl =
+        cruise * CRAWL * floats_clamp(1 + state->least_gap / (state->own.sight * PRESSED + 1e-6F), LEAST_SHOVE, 1);
+    floats capped = floats_min(pace, floats_max(behind, crawl));
     floats forward = floats_select(has_stance(bodies, first, STANCE_IN_RANKS), pace, capped);
     lane_vectors desired = vectors_add(vectors_scale(state->way, forward), state->sidestep);
 
-    return vectors_limit(desired, floats_where(has_stance(bodies, first, STANCE_WALKING), cruise));
+    return vectors_limit(desired, floats_where(state->walking, cruise));
 }
 
 LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
@@ -185,10 +223,11 @@ LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
     floats speed = floats_load(bodies->speed + first);
     lane_vectors want = vectors_load(bodies->want_x, bodies->want_y, first);
     floats pace = vectors_length(want);
+    sighting sightings[SIGHTINGS];
     steering state = {
         .bodies = bodies,
         .own = own,
-        .any_walks = mask_any(has_stance(bodies, first, STANCE_WALKING)),
+        .walking = has_stance(bodies, first, STANCE_WALKING),
         .closing = closing_reach(bodies, &own),
         .want = want,
         .way = vectors_scale(want, 1 / pace),
@@ -197,10 +236,12 @@ LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
         .sharpness = SIDE_SHARPNESS / floats_max(speed, floats_of(1e-3F)),
         .least_gap = floats_of(1e6F),
         .contacts = contacts_of(bodies, first),
+        .sightings = sightings,
     };
 
     if (mask_any(own.active))
         for_each_pairing(bodies->grid, &own, steer_pairing, &state);
+    steer_round_sightings(&state);
 
     /* Pushes cancel inside a pile. Its bodies fly apart instead, each at a velocity of its own, until it is thin. */
     lane_mask piled = floats_less(floats_of(BURIED_COUNT), state.buried);
@@ -261,10 +302,13 @@ LANES_INLINE floats squeezed(const parting *state, floats radii, int32_t other)
     floats squeeze = floats_max(floats_load(bodies->squeeze + first), floats_load(bodies->squeeze + other));
     floats agreement = vectors_dot(vectors_load(bodies->want_x, bodies->want_y, first),
                                    vectors_load(bodies->want_x, bodies->want_y, other));
-    floats late = floats_max(squeeze * 2 - 1, floats_of(0));
+    lane_vectors apart = vectors_subtract(vectors_load(bodies->place_x, bodies->place_y, other),
+                                          vectors_load(bodies->place_x, bodies->place_y, first));
+    lane_mask opposed = floats_less(agreement, floats_of(0)) & floats_less(radii * radii, vectors_dot(apart, apart));
+    floats late = floats_max(squeeze - 0.5F, floats_of(0));
     lane_mask both_move = floats_less(floats_of(0), floats_load(bodies->speed + other));
 
-    squeeze = floats_select(floats_less(agreement, floats_of(0)), floats_min(squeeze * 3, floats_of(1)), late);
+    squeeze = floats_select(opposed, floats_min(squeeze * 3, floats_of(1)), late);
     return radii * (1 - floats_where(both_move, squeeze) * SQUEEZE);
 }
 
