@@ -87,7 +87,7 @@ $(BUILD)/objects/%.o: %.c
 clean:
 	rm -rf build
 
-include tests/tests.mk
+include tests/tests.mk tests/fuzz/fuzz.mk
 
 # These goals work before any package is installed.
 ifneq ($(filter-out clean run test format,$(or $(MAKECMDGOALS),all)),)

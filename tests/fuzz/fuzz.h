@@ -1,0 +1,22 @@
+/* What the fuzz targets share. A target is fuzz_NAME.c, and its starting inputs are in corpus/NAME. */
+#ifndef TESTS_FUZZ_FUZZ_H
+#define TESTS_FUZZ_FUZZ_H
+
+#include "sim/world/world.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* With little memory, so that an input that asks for a huge world is refused quickly. */
+extern const world_options FUZZ_WORLD_OPTIONS;
+
+/* Steps a world for a while, looks at it and destroys it. Takes NULL too. */
+void fuzz_step_and_destroy(world *battle);
+
+/* A request's input is a method's name on a line, then the request. Skips that line; NULL if there is no such method.
+ */
+const schema_method *fuzz_take_method(const uint8_t **data, size_t *size);
+
+/* Checks that the request survives JSON, then gives it to a world as its handler would, and steps that world. */
+void fuzz_apply_request(const schema_method *method, const ProtobufCMessage *request, arena *memory);
+
+#endif
