@@ -313,6 +313,19 @@ static inline bool sparse_has(const ecs_page *page, uint32_t slot, uint32_t id)
     return page && page->sparse && ((page->sparse->bits[slot][id % ECS_PAGE_IDS / 64] >> (id % 64)) & 1);
 }
 
+static inline bool sparse_can_take(const ecs_page *page, uint32_t slot, uint32_t id)
+{
+    return page && page->locations[id % ECS_PAGE_IDS] > ECS_RESERVED && !sparse_has(page, slot, id);
+}
+
+static inline void sparse_mark(mu_family *family, ecs_sparse_page *sparse, uint32_t slot, uint32_t id)
+{
+    sparse->ever |= 1U << slot;
+    sparse->bits[slot][id % ECS_PAGE_IDS / 64] |= UINT64_C(1) << (id % 64);
+    family->pools[slot].count++;
+    family->version++;
+}
+
 /* Those of the slots in `among` that the id has. */
 uint32_t sparse_slots(const ecs_page *page, uint32_t id, uint32_t among);
 void *sparse_value(const mu_family *family, uint32_t element, uint32_t id);

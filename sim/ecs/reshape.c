@@ -185,10 +185,25 @@ void mu_add_batch(mu_family *family, const uint32_t *ids, uint32_t count, const 
     observers_finish(family);
 }
 
-void *mu_add(mu_family *family, uint32_t id, const mu_element *element, const void *value)
+static __attribute__((noinline)) void *add_one(mu_family *family, uint32_t id, const mu_element *element,
+                                               const void *value)
 {
     mu_add_batch(family, &id, 1, element, value);
-    return element->layout.size ? mu_get(family, id, element) : NULL;
+    return mu_get(family, id, element);
+}
+
+/* Sparse markers are toggled often enough to earn a short cut. */
+void *mu_add(mu_family *family, uint32_t id, const mu_element *element, const void *value)
+{
+    uint32_t index = ecs_index_of(family->ecs, element);
+    ecs_page *page = ecs_page_of(family, id);
+
+    if (element->layout.size || family->ecs->locks || !is_quiet_sparse(family, MU_ON_ADD, index) || !page ||
+        !page->sparse)
+        return add_one(family, id, element, value);
+    if (sparse_can_take(page, family->ecs->elements[index].slot, id))
+        sparse_mark(family, page->sparse, family->ecs->elements[index].slot, id);
+    return NULL;
 }
 
 void mu_remove_batch(mu_family *family, const uint32_t *ids, uint32_t count, const mu_element *element)

@@ -64,20 +64,17 @@ static bool give_value(mu_family *family, const ecs_element *info, ecs_sparse_pa
     return true;
 }
 
-static inline bool insert(mu_family *family, const ecs_element *info, uint32_t id)
+static inline __attribute__((always_inline)) bool insert(mu_family *family, const ecs_element *info, uint32_t id)
 {
     ecs_page *page = ecs_page_of(family, id);
 
-    if (!page || page->locations[id % ECS_PAGE_IDS] <= ECS_RESERVED || sparse_has(page, info->slot, id))
+    if (!sparse_can_take(page, info->slot, id))
         return false;
     if (!page->sparse)
         page->sparse = mu_allocate(family->ecs->memory, 1, sizeof *page->sparse);
     if (!page->sparse || (info->size && !give_value(family, info, page->sparse, id)))
         return false;
-    page->sparse->ever |= 1U << info->slot;
-    page->sparse->bits[info->slot][id % ECS_PAGE_IDS / 64] |= UINT64_C(1) << (id % 64);
-    family->pools[info->slot].count++;
-    family->version++;
+    sparse_mark(family, page->sparse, info->slot, id);
     return true;
 }
 
