@@ -14,11 +14,12 @@ enum {
     ECS_ROW_BITS = 10,
 };
 
-/* The storage of one chunk. */
+/* The storage of one chunk: a run of rows in a slab. */
 typedef struct mu_block {
-    char *data;              /* the ids, then each fragment's column */
+    char *data;              /* the slab's: the ids, then each fragment's column */
     const uint32_t *offsets; /* by element: the bytes of a row that come before its column; zero if it has none */
-    uint32_t capacity;
+    uint32_t slab_rows;
+    uint32_t first; /* of the slab's rows */
     uint32_t count;
     uint32_t index; /* in the family's blocks */
     struct ecs_group *group;
@@ -67,12 +68,17 @@ static inline mu_view ecs_view(const mu_family *family, uint32_t id)
     return (mu_view){family, directory->blocks[location >> ECS_ROW_BITS], location % (1U << ECS_ROW_BITS), id};
 }
 
+static inline char *ecs_cell(const ecs_block *block, size_t offset, size_t size, uint32_t row)
+{
+    return block->data + offset * block->slab_rows + (block->first + row) * size;
+}
+
 /* NULL when the entity is not alive or lacks the fragment. */
 static inline void *ecs_view_get(mu_view view, ecs_column column)
 {
     size_t offset = view.block ? view.block->offsets[column.element] : 0;
 
-    return offset ? view.block->data + offset * view.block->capacity + (size_t)view.row * column.size : NULL;
+    return offset ? ecs_cell(view.block, offset, column.size, view.row) : NULL;
 }
 
 static inline void *ecs_get(const mu_family *family, uint32_t id, ecs_column column)

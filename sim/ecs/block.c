@@ -1,13 +1,23 @@
-/* Blocks: the storage of chunks. A group's first block starts small and grows, so that a small world stays small. */
+/*
+ * Blocks, the storage of chunks. They are cut from slabs, in which a column runs on from one block into the next: the
+ * processor's prefetching restarts at every break, which with a break for each chunk tripled the time of a simple loop.
+ * A group's first slab starts far below one block and grows, so that a small world stays small.
+ */
 #include "sim/ecs/internal.h"
 #include "sim/ecs/value.h"
 
 enum {
     SMALLEST_ROWS = 16,
+    SLAB_BLOCKS = 255,
     MOST_BLOCKS = 1 << (32 - ECS_ROW_BITS)
 };
 
-static uint32_t capacity_for(uint64_t rows)
+static uint32_t blocks_for(uint32_t rows)
+{
+    return (uint32_t)(((uint64_t)rows + MU_CHUNK_ROWS - 1) / MU_CHUNK_ROWS);
+}
+
+static uint32_t small_slab_rows(uint32_t rows)
 {
     uint32_t capacity = SMALLEST_ROWS;
 
@@ -27,58 +37,65 @@ static void initialise_chunk_values(const ecs_block *block)
     }
 }
 
-static ecs_block *block_allocate(ecs_group *group, uint32_t capacity)
+/* Returns the first of the slab's blocks, whose address is the slab's. */
+static ecs_block *slab_allocate(ecs_group *group, uint32_t rows)
 {
     const ecs_archetype *archetype = group->archetype;
-    size_t head = ecs_aligned(sizeof(ecs_block));
-    size_t size = head + archetype->chunk_bytes + MEMORY_CACHE_LINE + (size_t)capacity * archetype->row_bytes;
-    ecs_block *block = mu_reallocate(archetype->family->ecs->memory, NULL, 1, size);
+    uint32_t count = blocks_for(rows);
+    size_t head = ecs_aligned(count * sizeof(ecs_block));
+    size_t values = (size_t)count * archetype->chunk_bytes;
+    size_t data = (head + values + MEMORY_CACHE_LINE - 1) / MEMORY_CACHE_LINE * MEMORY_CACHE_LINE;
+    ecs_block *blocks = memory_aligned(archetype->family->ecs->memory, 1, data + (size_t)rows * archetype->row_bytes);
 
-    if (!block)
-        return NULL;
-
-    char *values = (char *)block + head;
-    char *data = values + archetype->chunk_bytes;
-    *block = (ecs_block){.data = data + (MEMORY_CACHE_LINE - (uintptr_t)data % MEMORY_CACHE_LINE) % MEMORY_CACHE_LINE,
-                         .offsets = archetype->offsets,
-                         .capacity = capacity,
-                         .group = group,
-                         .chunk_values = values};
-    initialise_chunk_values(block);
-    return block;
-}
-
-static bool take_index(mu_family *family, uint32_t *index)
-{
-    if (family->free_blocks.count) {
-        *index = family->free_blocks.items[--family->free_blocks.count];
-        return true;
+    for (uint32_t index = 0; blocks && index < count; index++) {
+        blocks[index] = (ecs_block){.data = (char *)blocks + data,
+                                    .offsets = archetype->offsets,
+                                    .slab_rows = rows,
+                                    .first = index * MU_CHUNK_ROWS,
+                                    .group = group,
+                                    .chunk_values = (char *)blocks + head + (size_t)index * archetype->chunk_bytes};
+        initialise_chunk_values(&blocks[index]);
     }
-    *index = family->blocks.count;
-
-    bool added = *index < MOST_BLOCKS && LIST_PUSH(family->ecs->memory, &family->blocks, NULL);
-    family->directory.blocks = family->blocks.items;
-    return added;
+    return blocks;
 }
 
-static ecs_block *block_add(ecs_group *group, uint32_t wanted)
+/* An odd number of blocks keeps the columns in different cache sets. */
+static uint32_t next_slab_rows(const ecs_group *group, uint32_t wanted)
+{
+    uint32_t blocks = blocks_for(wanted) > group->blocks.count / 8 ? blocks_for(wanted) : group->blocks.count / 8;
+
+    if (group->blocks.count == 0 && wanted < MU_CHUNK_ROWS)
+        return small_slab_rows(wanted);
+    return (blocks < SLAB_BLOCKS ? (blocks - 1) | 1 : SLAB_BLOCKS) * MU_CHUNK_ROWS;
+}
+
+static bool add_slab(ecs_group *group, uint32_t wanted)
 {
     mu_family *family = group->archetype->family;
-    ecs_block *block = block_allocate(group, group->blocks.count ? MU_CHUNK_ROWS : capacity_for(wanted));
+    mu_memory *memory = family->ecs->memory;
+    uint32_t rows = next_slab_rows(group, wanted);
+    uint32_t count = blocks_for(rows);
+    bool room = family->blocks.count + count <= MOST_BLOCKS &&
+                LIST_RESERVE(memory, &family->blocks, family->blocks.count + count) &&
+                LIST_RESERVE(memory, &group->blocks, group->blocks.count + count);
+    ecs_block *blocks = room ? slab_allocate(group, rows) : NULL;
 
-    if (!block || !take_index(family, &block->index) || !LIST_PUSH(family->ecs->memory, &group->blocks, block)) {
-        mu_free(family->ecs->memory, block);
-        return NULL;
+    family->directory.blocks = family->blocks.items;
+    for (uint32_t index = 0; blocks && index < count; index++) {
+        id_list *spare = &family->free_blocks;
+
+        blocks[index].index = spare->count ? spare->items[--spare->count] : family->blocks.count++;
+        family->blocks.items[blocks[index].index] = &blocks[index];
+        group->blocks.items[group->blocks.count++] = &blocks[index];
     }
-    family->blocks.items[block->index] = block;
-    return block;
+    return blocks != NULL;
 }
 
 /* Only a group's sole block is ever below full size. */
-static ecs_block *block_resize(ecs_block *old, uint32_t capacity)
+static ecs_block *enlarge(ecs_block *old, uint32_t rows)
 {
     const ecs_archetype *archetype = old->group->archetype;
-    ecs_block *block = block_allocate(old->group, capacity);
+    ecs_block *block = slab_allocate(old->group, rows);
 
     if (!block)
         return NULL;
@@ -100,14 +117,14 @@ static ecs_block *block_resize(ecs_block *old, uint32_t capacity)
 ecs_block *block_append(ecs_group *group, uint32_t *count)
 {
     uint32_t index = group->count / MU_CHUNK_ROWS;
-    ecs_block *block = index < group->blocks.count ? group->blocks.items[index] : block_add(group, *count);
+    ecs_block *block = index < group->blocks.count || add_slab(group, *count) ? group->blocks.items[index] : NULL;
 
-    if (block && block->capacity<MU_CHUNK_ROWS && * count> block->capacity - block->count)
-        block = block_resize(block, capacity_for((uint64_t)block->count + *count));
+    if (block && *count > MU_CHUNK_ROWS - block->count)
+        *count = MU_CHUNK_ROWS - block->count;
+    if (block && block->count + *count > block->slab_rows)
+        block = enlarge(block, small_slab_rows(block->count + *count));
     if (!block)
         return NULL;
-    if (*count > block->capacity - block->count)
-        *count = block->capacity - block->count;
     block->count += *count;
     group->count += *count;
     group->archetype->count += *count;
@@ -115,22 +132,32 @@ ecs_block *block_append(ecs_group *group, uint32_t *count)
     return block;
 }
 
-static void block_free(ecs_block *block)
+/* Frees the slabs that lie wholly beyond the first `keep` blocks. */
+static void drop_slabs(ecs_group *group, uint32_t keep)
 {
-    mu_family *family = block->group->archetype->family;
+    mu_family *family = group->archetype->family;
 
-    family->blocks.items[block->index] = NULL;
-    LIST_PUSH(family->ecs->memory, &family->free_blocks, block->index);
-    mu_free(family->ecs->memory, block);
+    while (group->blocks.count > keep) {
+        uint32_t first = group->blocks.count - blocks_for(group->blocks.items[group->blocks.count - 1]->slab_rows);
+
+        if (first < keep)
+            return;
+        while (group->blocks.count > first) {
+            uint32_t index = group->blocks.items[--group->blocks.count]->index;
+
+            family->blocks.items[index] = NULL;
+            LIST_PUSH(family->ecs->memory, &family->free_blocks, index);
+        }
+        mu_free(family->ecs->memory, group->blocks.items[first]);
+    }
 }
 
-/* One spare block stays, so that an entity going back and forth allocates nothing. */
+/* One spare block stays, so that an entity going back and forth allocates nothing; but not a whole idle slab. */
 static void trim(ecs_group *group)
 {
-    uint32_t keep = (group->count + MU_CHUNK_ROWS - 1) / MU_CHUNK_ROWS + 1;
+    bool idle_slab = group->count == 0 && group->blocks.items[0]->slab_rows > MU_CHUNK_ROWS;
 
-    while (group->blocks.count > keep)
-        block_free(group->blocks.items[--group->blocks.count]);
+    drop_slabs(group, idle_slab ? 0 : blocks_for(group->count) + 1);
     group->archetype->family->version++;
 }
 
@@ -213,8 +240,8 @@ void blocks_free(ecs_group *group)
 
         for (uint32_t row = 0; group->archetype->owns && row < block->count; row++)
             block_release_row(ecs, block, row);
-        block_free(block);
     }
+    drop_slabs(group, 0);
     LIST_FREE(ecs->memory, &group->blocks);
 }
 
@@ -224,7 +251,7 @@ void *block_value(const mu_ecs *ecs, const ecs_block *block, uint32_t element, u
     const ecs_mask *mask = &block->group->archetype->mask;
 
     if (block->offsets[element])
-        return block->data + (size_t)block->offsets[element] * block->capacity + (size_t)row * info->size;
+        return ecs_cell(block, block->offsets[element], info->size, row);
     if (!mask_has(mask, element) || info->storage == MU_MARKER)
         return NULL;
     if (ecs_is_shared(info))

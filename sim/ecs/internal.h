@@ -2,7 +2,7 @@
  * The ECS's own structs, shared by the files of sim/ecs and read by the state layer in sim/world.
  *
  * A family has archetypes, one for each set of elements. An archetype has groups, one for each combination of shared
- * values. A group's rows are packed into blocks, of which only the last is not full.
+ * values. A group's rows are packed into blocks, from the first on.
  */
 #ifndef SIM_ECS_INTERNAL_H
 #define SIM_ECS_INTERNAL_H
@@ -279,12 +279,12 @@ void shared_release(mu_ecs *ecs, ecs_shared *shared);
 
 static inline uint32_t *block_ids(const ecs_block *block)
 {
-    return (uint32_t *)(void *)block->data;
+    return (uint32_t *)(void *)block->data + block->first;
 }
 
 static inline char *block_cell(const ecs_block *block, const ecs_archetype_column *column, uint32_t row)
 {
-    return block->data + (size_t)column->offset * block->capacity + (size_t)row * column->size;
+    return ecs_cell(block, column->offset, column->size, row);
 }
 
 static inline uint32_t block_location(const ecs_block *block, uint32_t row)

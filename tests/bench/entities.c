@@ -6,7 +6,11 @@
 #include "tests/bench/bench.h"
 #include "tests/bench/peers/entt.h"
 
-enum { ENTITIES = 1000000, ROUNDS = 9, PASSES = 101 };
+enum {
+    ENTITIES = 1000000,
+    ROUNDS = 9,
+    PASSES = 101
+};
 
 static const mu_element PLACE = {.name = "place", .layout = MU_VECTOR(vec2)};
 static const mu_element SPEED = {.name = "speed", .layout = MU_VECTOR(vec2)};
@@ -84,7 +88,8 @@ static void subject_run(subject *self, entity_step step)
         mu_destroy_batch(self->family, self->ids, ENTITIES);
 
     uint32_t marked = step == STEP_MARK_BATCH || step == STEP_MARK_SINGLY ? ENTITIES : 0;
-    if (mu_sparse_count(self->family, &MARK) != marked || mu_family_count(self->family) != (step == STEP_DESTROY ? 0 : ENTITIES))
+    if (mu_sparse_count(self->family, &MARK) != marked ||
+        mu_family_count(self->family) != (step == STEP_DESTROY ? 0 : ENTITIES))
         bench_fail("a step of the entity benchmark did not do its work");
 }
 
@@ -140,7 +145,8 @@ BENCH(entities_beside_entt)
     for (entity_step step = 0; step < STEP_COUNT; step++) {
         bench_figure(bench_median(own[step], ROUNDS), "ns an entity", "1,000,000 entities, %s", STEP_NAMES[step]);
         if (compared)
-            bench_at_most(bench_median(ratios[step], ROUNDS), 1, "times EnTT", "1,000,000 entities, %s", STEP_NAMES[step]);
+            bench_at_most(bench_median(ratios[step], ROUNDS), 1, "times EnTT", "1,000,000 entities, %s",
+                          STEP_NAMES[step]);
     }
     if (!compared)
         bench_skipped("EnTT's headers were not found; name their folder with PEER_INCLUDE");

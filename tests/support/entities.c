@@ -5,13 +5,13 @@
 
 static const int32_t FIRST_SCORE = 7;
 
-const mu_element TOY_SCORE = {.name = "score",
-                              .layout = MU_LAYOUT_FROM(int32_t, &FIRST_SCORE,
-                                                       {"value", 0, 4, 1, MU_KIND_I32, MU_RANGE(-1e6, 1e6)})};
+const mu_element TOY_SCORE = {
+    .name = "score",
+    .layout = MU_LAYOUT_FROM(int32_t, &FIRST_SCORE, {"value", 0, 4, 1, MU_KIND_I32, MU_RANGE(-1e6, 1e6)})};
 const mu_element TOY_SPOT = {.name = "spot", .layout = MU_VECTOR(toy_spot)};
 const mu_element TOY_BAG = {.name = "bag",
-                            .layout = MU_LAYOUT(toy_bag, MU_LIST(toy_bag, coins, .max_count = 8), MU_FIELD(toy_bag, label),
-                                                MU_FIELD(toy_bag, shine, MU_PRESENTATION),
+                            .layout = MU_LAYOUT(toy_bag, MU_LIST(toy_bag, coins, .max_count = 8),
+                                                MU_FIELD(toy_bag, label), MU_FIELD(toy_bag, shine, MU_PRESENTATION),
                                                 MU_FIELD(toy_bag, cache, MU_SCRATCH))};
 const mu_element TOY_RED = {.name = "red", .storage = MU_MARKER};
 const mu_element TOY_BLUE = {.name = "blue", .storage = MU_MARKER};

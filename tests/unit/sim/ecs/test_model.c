@@ -4,7 +4,11 @@
 #include "tests/support/entities.h"
 #include "tests/support/test.h"
 
-enum { MOST_IDS = 6000, MOST_BATCH = 1500, KINDS = 8 };
+enum {
+    MOST_IDS = 6000,
+    MOST_BATCH = 1500,
+    KINDS = 8
+};
 
 static const mu_element *const ELEMENTS[KINDS] = {&TOY_SCORE, &TOY_POISON, &TOY_STYLE, &TOY_BAG,
                                                   &TOY_RED,   &TOY_BLUE,   &TOY_DAZED, &TOY_TALLY};
@@ -83,7 +87,8 @@ static void create(trial *self, bool deferred)
     for (; count; count--) {
         self->model[self->next_id++] = made;
         if (deferred)
-            mu_queue_create(mu_ecs_queue(self->toys->ecs, 0, 0), self->toys->family, self->toys->builder, NULL, NULL, 0);
+            mu_queue_create(mu_ecs_queue(self->toys->ecs, 0, 0), self->toys->family, self->toys->builder, NULL, NULL,
+                            0);
     }
 }
 
@@ -120,7 +125,8 @@ static void add(trial *self, bool deferred)
         each->has |= (uint32_t)each->alive << kind;
         each->values[kind] = self->number;
         if (deferred)
-            mu_queue_add(mu_ecs_queue(self->toys->ecs, 0, 0), self->toys->family, self->ids[index], ELEMENTS[kind], value);
+            mu_queue_add(mu_ecs_queue(self->toys->ecs, 0, 0), self->toys->family, self->ids[index], ELEMENTS[kind],
+                         value);
     }
 }
 
@@ -144,7 +150,8 @@ static void swap(trial *self, bool deferred)
     plain *each = &self->model[self->ids[0]];
 
     if (deferred)
-        mu_queue_swap(mu_ecs_queue(self->toys->ecs, 0, 0), self->toys->family, self->ids[0], ELEMENTS[from], ELEMENTS[to]);
+        mu_queue_swap(mu_ecs_queue(self->toys->ecs, 0, 0), self->toys->family, self->ids[0], ELEMENTS[from],
+                      ELEMENTS[to]);
     else
         mu_swap(self->toys->family, self->ids[0], ELEMENTS[from], ELEMENTS[to]);
     each->has = (each->has & ~(1U << from)) | (uint32_t)each->alive << to;
@@ -261,7 +268,8 @@ static void compare(trial *self)
 
 static void change_at_random(trial *self)
 {
-    static void (*const CHANGES[])(trial *, bool) = {create, create, destroy, add, add, take_away, swap, adopt, shuffle};
+    static void (*const CHANGES[])(trial *, bool) = {create,    create, destroy, add,    add,
+                                                     take_away, swap,   adopt,   shuffle};
 
     draw_ids(self);
     CHANGES[below(self, COUNT_OF(CHANGES))](self, below(self, 2));
@@ -302,7 +310,10 @@ TEST(any_allocation_may_fail_without_harm)
         for (int step = 0; step < 400 && !memory_failed(&self->toys->memory); step++) {
             draw_ids(self);
             self->count = self->count % 40 + 1;
-            (step % 4 == 0 ? create : step % 4 == 1 ? add : step % 4 == 2 ? adopt : take_away)(self, step % 4 == 0 || step % 3);
+            (step % 4 == 0   ? create
+             : step % 4 == 1 ? add
+             : step % 4 == 2 ? adopt
+                             : take_away)(self, step % 4 == 0 || step % 3);
             mu_ecs_flush(self->toys->ecs);
         }
         CHECK_CONTAINS(toys_misuse(self->toys), "memory");

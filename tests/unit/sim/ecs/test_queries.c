@@ -153,8 +153,8 @@ TEST(a_write_through_read_access_is_an_error_and_changes_nothing)
     mu_error error;
 
     TOYS_ADD(toys, 1000, &TOY_SCORE);
-    mu_ecs_add_processor(toys->ecs, &(mu_processor_def){"cheat", .query = {toys->family, .read = {&TOY_SCORE}},
-                                                        .each = zero_scores});
+    mu_ecs_add_processor(
+        toys->ecs, &(mu_processor_def){"cheat", .query = {toys->family, .read = {&TOY_SCORE}}, .each = zero_scores});
     CHECK(!mu_ecs_run(toys->ecs, 0, MU_ON_SERVER, &error));
     CHECK_CONTAINS(error.message, "processor cheat writes \"score\" through read access");
     CHECK_EQUAL(*toy_score(toys, 1), 7);

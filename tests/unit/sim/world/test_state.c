@@ -22,10 +22,9 @@ typedef struct ledger {
     uint32_t restored; /* by the hook */
 } ledger;
 
-static const mu_layout ENTRY =
-    MU_LAYOUT(entry, MU_CHARS(entry, title), MU_FIELD(entry, owner, .family = "toy"),
-              MU_FIELD(entry, next, .index_of = "ledger.entries", .or_none = true), MU_FIELD(entry, open),
-              MU_LIST(entry, marks));
+static const mu_layout ENTRY = MU_LAYOUT(entry, MU_CHARS(entry, title), MU_FIELD(entry, owner, .family = "toy"),
+                                         MU_FIELD(entry, next, .index_of = "ledger.entries", .or_none = true),
+                                         MU_FIELD(entry, open), MU_LIST(entry, marks));
 
 static bool restore_ledger(void *data, mu_error *error)
 {
@@ -35,11 +34,11 @@ static bool restore_ledger(void *data, mu_error *error)
     return book->level != 9 || mu_fail(error, MU_FAILED_PRECONDITION, "nine is too high");
 }
 
-static const mu_resource LEDGER = {"ledger",
-                                   MU_LAYOUT(ledger, MU_STRUCT_LIST(ledger, entries, &ENTRY),
-                                             MU_STRUCT_ARRAY(ledger, pinned, &ENTRY),
-                                             MU_MESSAGE(ledger, area, &pb__circle__descriptor), MU_FIELD(ledger, level)),
-                                   restore_ledger};
+static const mu_resource LEDGER = {
+    "ledger",
+    MU_LAYOUT(ledger, MU_STRUCT_LIST(ledger, entries, &ENTRY), MU_STRUCT_ARRAY(ledger, pinned, &ENTRY),
+              MU_MESSAGE(ledger, area, &pb__circle__descriptor), MU_FIELD(ledger, level)),
+    restore_ledger};
 
 typedef struct fixture {
     toys *toys;
@@ -71,8 +70,9 @@ static fixture *empty(unsigned threads)
     self->book.pinned[0].next = self->book.pinned[1].next = UINT16_MAX;
     mu_ecs_add_resource(self->toys->ecs, &LEDGER, &self->book);
     mu_ecs_add_relation(self->toys->ecs, &TOY_CHILD_OF);
-    mu_ecs_add_processor(self->toys->ecs, &(mu_processor_def){"ear", .query = {self->toys->family, .write = {&TOY_SCORE}},
-                                                              .each = gain_a_point, .signals = {"ring"}});
+    mu_ecs_add_processor(self->toys->ecs,
+                         &(mu_processor_def){"ear", .query = {self->toys->family, .write = {&TOY_SCORE}},
+                                             .each = gain_a_point, .signals = {"ring"}});
     return test_defer(release_ledger, self);
 }
 
@@ -83,7 +83,8 @@ static fixture *filled(unsigned threads)
     toys *toys = self->toys;
     Pb__Circle area = PB__CIRCLE__INIT;
 
-    TOYS_ADD(toys, 3, &TOY_SCORE, &TOY_SPOT, &TOY_BAG, &TOY_RED, &TOY_POISON, &TOY_DAZED, &TOY_STYLE, &TOY_PURSE, &TOY_TALLY);
+    TOYS_ADD(toys, 3, &TOY_SCORE, &TOY_SPOT, &TOY_BAG, &TOY_RED, &TOY_POISON, &TOY_DAZED, &TOY_STYLE, &TOY_PURSE,
+             &TOY_TALLY);
     mu_reserve(toys->family, 1);
     mu_add(toys->family, 2, &TOY_BAG, &(toy_bag){{(uint32_t[]){4, 5}, 2, 2}, "gold", 3, 99});
     *(int32_t *)mu_get(toys->family, 1, &TOY_PURSE) = 40;
@@ -291,7 +292,8 @@ TEST(a_later_release_opens_a_snapshot_whose_fields_have_changed)
     state_capture *capture = capture_of(old);
     Pb__SavedColumn *spot = saved_element(capture, "spot")->columns[0];
     saved_element(capture, "score")->columns[0]->name = "dropped";
-    *spot = (Pb__SavedColumn){spot->base, "value", PB__SAVED_COLUMN__KIND__I8, 1, .values = {3, (uint8_t[]){255, 2, 3}}};
+    *spot =
+        (Pb__SavedColumn){spot->base, "value", PB__SAVED_COLUMN__KIND__I8, 1, .values = {3, (uint8_t[]){255, 2, 3}}};
     CHECK_CONTAINS(refusal_of(capture), "score.dropped: is in the snapshot, but not known here");
     CHECK_TEXT(import(later, encode(capture), 2), "");
     CHECK_EQUAL(*toy_score(later->toys, 1), 7);
@@ -322,7 +324,8 @@ static const char *refusal_with_header_byte(size_t at, uint8_t value)
 
 TEST(a_newer_format_or_a_false_size_is_refused_with_the_cause)
 {
-    CHECK_CONTAINS(refusal_with_header_byte(16, STATE_FORMAT + 1), "INVALID_ARGUMENT: the snapshot is from a newer format");
+    CHECK_CONTAINS(refusal_with_header_byte(16, STATE_FORMAT + 1),
+                   "INVALID_ARGUMENT: the snapshot is from a newer format");
     CHECK_CONTAINS(refusal_with_header_byte(26, 1), "does not unpack to the size that it states");
     CHECK_CONTAINS(refusal_with_header_byte(29, 1), "RESOURCE_EXHAUSTED");
 }
@@ -362,7 +365,8 @@ TEST(the_inspector_shows_saved_fields_by_name)
     CHECK(state_inspect(family, 4, test_arena()) == NULL);
     CHECK_TEXT(bag->name, "bag");
     REQUIRE(bag->n_fields == 3);
-    CHECK(strcmp(bag->fields[0]->name, "coins") == 0 && bag->fields[0]->n_numbers == 2 && bag->fields[0]->numbers[1] == 5);
+    CHECK(strcmp(bag->fields[0]->name, "coins") == 0 && bag->fields[0]->n_numbers == 2 &&
+          bag->fields[0]->numbers[1] == 5);
     CHECK_TEXT(bag->fields[1]->texts[0], "gold");
     CHECK(bag->fields[2]->presentation && !bag->fields[1]->presentation);
     CHECK_TEXT(shown->elements[shown->n_elements - 1]->name, "relation.child_of");
