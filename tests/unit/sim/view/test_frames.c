@@ -1,0 +1,118 @@
+#include "sim/view/frames.h"
+#include "tests/support/worlds.h"
+
+static Pb__Frame *frame_of(world *battle, const char *view)
+{
+    const Pb__View *parsed = TEST_MESSAGE(View, "%s", view);
+    REQUIRE(frames_check_view(parsed, NULL, NULL));
+    uint64_t hash = world_hash(battle);
+    Pb__Frame *frame = frames_take(battle, parsed, test_arena());
+    REQUIRE(frame != NULL);
+    CHECK(world_hash(battle) == hash);
+    return frame;
+}
+
+/* A bit for each id. */
+static uint64_t ids_in(const Pb__Frame *frame)
+{
+    uint64_t ids = 0;
+    for (size_t row = 0; row < frame->agents->n_id; row++)
+        ids |= UINT64_C(1) << frame->agents->id[row];
+    return ids;
+}
+
+static world *melee(void)
+{
+    world *battle = test_world("{'spawns': [{'template': 'soldier', 'team': 1, 'count': 9, 'at': {'x': 50, 'y': 50}},"
+                               "{'template': 'archer', 'team': 2, 'count': 9, 'at': {'x': 56, 'y': 50}}]}");
+    test_step(battle, 70);
+    return battle;
+}
+
+TEST(a_frame_agrees_with_the_agents_that_it_shows)
+{
+    world *battle = melee();
+    const Pb__Frame *frame =
+        frame_of(battle, "{'columns': ['default', 'health', 'damageDealt', 'damage_taken', 'kills',"
+                         "'target', 'rotation', 'scale', 'cooldown', 'action', 'vz']}");
+    const Pb__AgentColumns *shown = frame->agents;
+    float dealt = 0;
+    CHECK(frame->tick == 70 && shown->n_id == frame->agent_count && frame->effects->n_id > 0);
+    for (size_t row = 0; row < shown->n_id; row++) {
+        const Pb__Agent *agent = test_agent(battle, shown->id[row]);
+        CHECK(shown->x[row] == agent->position->x && shown->y[row] == agent->position->y && shown->z[row] == 0);
+        CHECK(shown->vx[row] == agent->velocity->x && shown->vy[row] == agent->velocity->y);
+        CHECK_NEAR(remainder(shown->yaw[row] - agent->yaw, 360), 0, 2e-3);
+        CHECK(shown->health[row] == agent->health && shown->health_fraction[row] == agent->health / agent->max_health);
+        CHECK(shown->team[row] == agent->team && shown->radius[row] == agent->radius);
+        CHECK_TEXT(frame->templates[shown->template_[row]], agent->template_);
+        CHECK(shown->target[row] == agent->engaged && shown->kills[row] == agent->kills);
+        CHECK(shown->rotation[row * 4 + 2] == agent->rotation->z && shown->scale[row * 3] == 1);
+        CHECK(shown->damage_taken[row] == (float)agent->damage_taken);
+        CHECK(((shown->status[row] & 32) != 0) == (agent->health < agent->max_health));
+        dealt += shown->damage_dealt[row];
+    }
+    CHECK(dealt > 0);
+}
+
+TEST(a_view_gets_only_the_columns_that_it_names)
+{
+    const Pb__AgentColumns *shown = frame_of(melee(), "{'columns': ['yaw']}")->agents;
+    CHECK(shown->n_id > 0 && shown->n_yaw == shown->n_id && shown->n_x == 0 && shown->n_team == 0);
+    mu_error error;
+    CHECK(!frames_check_view(TEST_MESSAGE(View, "{'columns': ['x', 'helth']}"), NULL, &error));
+    CHECK_TEXT(error.message, "columns[1]: \"helth\" is not a field of AgentColumns; did you mean \"health\"?");
+}
+
+TEST(a_region_a_camera_and_a_cap_narrow_a_frame)
+{
+    world *battle = test_world("{'templates': [{'id': 'post'}, {'id': 'small', 'visual': {'cullDistance': 15}}],"
+                               "'spawns': [{'template': 'post', 'positions': [{'x': 10}, {'x': 20}, {'x': 30}]},"
+                               "{'template': 'small', 'positions': [{'x': 40}]},"
+                               "{'template': 'small', 'positions': [{'x': 50}], 'bindingKey': 'hero'}]}");
+    CHECK_EQUAL(ids_in(frame_of(battle, "{'region': {'circle': {'center': {'x': 25}, 'radius': 6}}}")), 0x0c);
+    CHECK_EQUAL(ids_in(frame_of(battle, "{'camera': {'x': 33}, 'maxAgents': 2}")), 0x18);
+    CHECK_EQUAL(ids_in(frame_of(battle, "{'camera': {}}")), 0x2e);
+    CHECK_EQUAL(frame_of(battle, "{'maxAgents': 1}")->agent_count, 5);
+    CHECK(frame_of(battle, "{'includeVisuals': true}")->visuals[1]->cull_distance == 15);
+}
+
+TEST(a_sample_stays_the_same_however_storage_is_ordered)
+{
+    world *battle = test_world("{'spawns': [{'template': 'soldier', 'count': 60}]}");
+    uint64_t sample = ids_in(frame_of(battle, "{'maxAgents': 20}"));
+    CHECK(__builtin_popcountll(sample) == 20 && (uint32_t)sample != 0 && sample >> 32 != 0);
+    world_shuffle(battle, 3);
+    test_step(battle, 2);
+    CHECK(ids_in(frame_of(battle, "{'maxAgents': 20}")) == sample);
+}
+
+TEST(fog_of_war_hides_agents_and_the_targets_that_would_give_them_away)
+{
+    world *battle =
+        test_world("{'spawns': [{'template': 'soldier', 'team': 1, 'positions': [{'x': 10, 'y': 10}]},"
+                   "{'template': 'soldier', 'team': 2, 'positions': [{'x': 15, 'y': 10}, {'x': 90, 'y': 10}]}],"
+                   "'orders': [{'agents': {'ids': [2]}, 'command': 'follow', 'target': {'agent': 3}}]}");
+    const Pb__Frame *frame = frame_of(battle, "{'visibleTo': 1, 'columns': ['target']}");
+    CHECK(ids_in(frame) == 0x06 && frame->agent_count == 2);
+    CHECK(frame->agents->target[0] == 0 && frame->agents->target[1] == 0);
+    CHECK_EQUAL(ids_in(frame_of(battle, "{'visibleTo': 2}")), 0x0e);
+    CHECK_EQUAL(ids_in(frame_of(battle, "{'visibleTo': 9}")), 0);
+}
+
+TEST(the_parts_of_a_frame_fit_and_hold_each_row_once)
+{
+    const Pb__Frame *frame = frame_of(melee(), "{'columns': ['default', 'rotation']}");
+    size_t count = 0;
+    size_t rows = 0;
+    Pb__Frame **parts = frames_split(frame, 500, test_arena(), &count);
+    REQUIRE(count > 2);
+    for (size_t i = 0; i < count; i++) {
+        const Pb__AgentColumns *shown = parts[i]->agents;
+        CHECK(parts[i]->part == i && parts[i]->part_count == count && shown->n_rotation == shown->n_id * 4);
+        CHECK(protobuf_c_message_get_packed_size(&parts[i]->base) < 700);
+        CHECK(shown->id[0] == frame->agents->id[rows] && shown->rotation[2] == frame->agents->rotation[rows * 4 + 2]);
+        rows += shown->n_id;
+    }
+    CHECK_EQUAL(rows, frame->agents->n_id);
+}

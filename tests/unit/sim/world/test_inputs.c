@@ -1,0 +1,139 @@
+#include "tests/support/worlds.h"
+
+#define ONE_SOLDIER "{'template': 'soldier', 'team': 1}"
+
+static const Pb__ListEventsResponse *events_of(world *battle, const char *type)
+{
+    return test_read(battle, METHOD_LIST_EVENTS, "{'type': ['%s']}", type);
+}
+
+TEST(inputs_are_stamped_in_sequence_and_apply_at_once)
+{
+    world *battle = test_world("{}");
+    test_step(battle, 5);
+    test_input(battle, "{'spawn': " ONE_SOLDIER "}");
+    const Pb__InputResult *result = test_input(battle, "{'executeTick': 5, 'spawn': " ONE_SOLDIER "}");
+    CHECK(result->stamp->issued_tick == 5 && result->stamp->execute_tick == 5 && result->stamp->sequence == 2);
+    CHECK(result->first_id == 2 && !result->scheduled && world_agent_count(battle) == 2);
+}
+
+TEST(a_scenario_gives_the_hash_of_its_separate_inputs)
+{
+    world *whole =
+        test_world("{'templates': [{'id': 'a', 'movement': {}}], 'spawns': [{'template': 'a', 'count': 4}],"
+                   "'orders': [{'agents': {'all': true}, 'command': 'move', 'target': {'offset': {'x': 5}}}]}");
+    world *apart = test_world("{}");
+    test_input(apart, "{'putTemplate': {'id': 'a', 'movement': {}}}");
+    test_input(apart, "{'spawn': {'template': 'a', 'count': 4}}");
+    CHECK(world_hash(whole) != world_hash(apart));
+    test_input(apart, "{'order': {'agents': {'all': true}, 'command': 'move', 'target': {'offset': {'x': 5}}}}");
+    CHECK(world_hash(whole) == world_hash(apart) && world_sequence(whole) == world_sequence(apart));
+}
+
+TEST(a_refusal_names_its_place_in_the_scenario)
+{
+    CHECK_CONTAINS(test_world_refused("{'spawns': [" ONE_SOLDIER ", {'template': 'nobody'}]}"), "spawns[1].template");
+    CHECK_CONTAINS(test_world_refused("{'inputs': [{'spawn': {'template': 'nobody'}}]}"), "inputs[0].spawn.template");
+    CHECK_CONTAINS(test_world_refused("{'inputs': [{'executeTick': 3}]}"), "inputs[0]: names no change");
+}
+
+TEST(an_unknown_id_in_an_input_is_an_invalid_argument)
+{
+    const mu_error *error = test_input_refused(test_world("{}"), "{'stopSession': 'nobody'}");
+    CHECK_EQUAL(error->code, MU_INVALID_ARGUMENT);
+    CHECK_TEXT(error->field, "stopSession");
+}
+
+TEST(a_past_tick_is_refused)
+{
+    world *battle = test_world("{}");
+    test_step(battle, 2);
+    CHECK_CONTAINS(test_input_refused(battle, "{'executeTick': 1, 'spawn': " ONE_SOLDIER "}")->message,
+                   "executeTick: 1 is past");
+}
+
+TEST(scheduled_inputs_apply_at_their_tick_in_sequence_order)
+{
+    world *battle = test_world("{}");
+    CHECK(test_input(battle, "{'executeTick': 9, 'spawn': {'template': 'medic'}}")->scheduled);
+    test_input(battle, "{'executeTick': 3, 'spawn': {'template': 'archer'}}");
+    test_input(battle, "{'executeTick': 3, 'spawn': {'template': 'soldier', 'count': 2}}");
+    CHECK_EQUAL(world_scheduled_agents(battle), 4);
+    const Pb__ListInputsResponse *page = test_read(battle, METHOD_LIST_INPUTS, "{'pageSize': 2}");
+    REQUIRE(page->n_inputs == 2 && page->total_size == 3);
+    CHECK(page->inputs[0]->stamp->sequence == 2 && page->inputs[1]->stamp->sequence == 3);
+    page = test_read(battle, METHOD_LIST_INPUTS, "{'pageToken': '%s'}", page->next_page_token);
+    CHECK(page->n_inputs == 1 && page->inputs[0]->stamp->execute_tick == 9);
+
+    test_step(battle, 2);
+    battle = test_restored(battle);
+    CHECK_EQUAL(world_agent_count(battle), 0);
+    test_step(battle, 1);
+    CHECK_TEXT(test_agent(battle, 1)->template_, "archer");
+    CHECK(world_agent_count(battle) == 3 && world_scheduled_agents(battle) == 1);
+}
+
+TEST(a_cancelled_input_leaves_no_trace_in_the_hash)
+{
+    world *battle = test_world("{}");
+    uint64_t before = world_hash(battle);
+    uint32_t sequence = test_input(battle, "{'executeTick': 3, 'spawn': " ONE_SOLDIER "}")->stamp->sequence;
+    CHECK(world_hash(battle) != before);
+    test_input(battle, "{'cancelInput': %u}", sequence);
+    CHECK(world_hash(battle) == before);
+    test_input_refused(battle, "{'cancelInput': %u}", sequence);
+}
+
+static void count_refusals(void *context, const Pb__InputResult *result, const mu_error *refusal)
+{
+    *(uint32_t *)context += refusal != NULL ? result->stamp->sequence : 0;
+}
+
+TEST(a_scheduled_input_that_is_no_longer_valid_is_rejected_by_name)
+{
+    world *battle =
+        test_world("{'templates': [{'id': 'a'}], 'inputs': [{'executeTick': 2, 'spawn': {'template': 'a'}}]}");
+    uint32_t refused = 0;
+    world_listen(battle, count_refusals, &refused);
+    test_input(battle, "{'deleteTemplate': 'a'}");
+    test_step(battle, 2);
+    const Pb__ListEventsResponse *found = events_of(battle, "INPUT_REJECTED");
+    REQUIRE(found->n_events == 1);
+    CHECK(found->events[0]->tick == 2 && found->events[0]->sequence == 2 && refused == 2);
+    CHECK_CONTAINS(found->events[0]->detail, "spawn: template");
+}
+
+TEST(a_world_is_not_decided_while_a_wave_is_to_come)
+{
+    world *battle = test_world("{'spawns': [" ONE_SOLDIER "]}");
+    CHECK(!world_is_decided(battle));
+    test_input(battle, "{'spawn': {'template': 'soldier', 'team': 2, 'at': {'x': 5, 'y': 5}}}");
+    test_input(battle, "{'executeTick': 4, 'spawn': " ONE_SOLDIER "}");
+    test_input(battle, "{'despawn': {'agents': {'ids': [2]}}}");
+    test_step(battle, 3);
+    CHECK(!world_is_decided(battle));
+    test_step(battle, 5);
+    Pb__World shown = PB__WORLD__INIT;
+    world_describe(battle, false, test_arena(), &shown);
+    CHECK(shown.decided && shown.n_winners == 1 && shown.winners[0] == 1);
+    const Pb__ListEventsResponse *found = events_of(battle, "WORLD_DECIDED");
+    CHECK(found->n_events == 1 && found->events[0]->tick == 4);
+}
+
+TEST(obstacles_raise_an_event_as_they_come_and_go)
+{
+    world *battle = test_world("{}");
+    const char *id = test_input(battle, "{'putObstacle': {'circle': {'center': {'x': 9, 'y': 9}, 'radius': 2}}}")->id;
+    test_input(battle, "{'deleteObstacle': '%s'}", id);
+    CHECK_EQUAL(events_of(battle, "TERRAIN_CHANGED")->n_events, 2);
+}
+
+TEST(the_work_of_one_boundary_is_bounded)
+{
+    world *battle = test_world("{'spawns': [{'template': 'soldier', 'count': 100}]}");
+    const Pb__Input *order = TEST_MESSAGE(Input, "{'order': {'agents': {'all': true}, 'command': 'stop'}}");
+    uint64_t spent = WORLD_MAX_BOUNDARY_WORK - 100;
+    mu_error error;
+    CHECK(world_charge_work(battle, order, &spent, NULL, &error));
+    CHECK(!world_charge_work(battle, order, &spent, NULL, &error) && error.code == MU_RESOURCE_EXHAUSTED);
+}
