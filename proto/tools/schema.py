@@ -41,7 +41,9 @@ class Schema:
         for file in self.descriptor_set.file:
             self._pool.Add(file)
         self._factory = message_factory.MessageFactory(self._pool)
-        self.files = [file for file in self.descriptor_set.file if file.package == PACKAGE and file.name != OPTIONS_FILE]
+        self.files = [
+            file for file in self.descriptor_set.file if file.package == PACKAGE and file.name != OPTIONS_FILE
+        ]
         self.messages = {
             message.name: message
             for file in self.files

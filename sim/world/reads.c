@@ -108,6 +108,15 @@ static void *get_agent(const question *asked)
     return filled(asked, agents_get(asked->world->agents, asked->request, asked->arena, asked->response, asked->error));
 }
 
+static void *inspect_agent(const question *asked)
+{
+    uint32_t id = ((const Pb__InspectAgentRequest *)asked->request)->id;
+    Pb__Inspection *inspection = state_inspect(asked->world->agents->family, id, asked->arena);
+    if (inspection == NULL)
+        mu_fail(asked->error, MU_NOT_FOUND, "no agent with the id %u is alive", id);
+    return inspection;
+}
+
 static void *list_agents(const question *asked)
 {
     return filled(asked,
@@ -179,6 +188,7 @@ static void *(*const READERS[METHOD_COUNT])(const question *) = {
     [METHOD_GET_TERRAIN] = get_terrain,
     [METHOD_FIND_PATH] = find_path,
     [METHOD_GET_AGENT] = get_agent,
+    [METHOD_INSPECT_AGENT] = inspect_agent,
     [METHOD_LIST_AGENTS] = list_agents,
     [METHOD_LIST_INPUTS] = list_inputs,
     [METHOD_LIST_EVENTS] = list_events,
