@@ -7,6 +7,7 @@
 
 BUILD ?= build
 GENERATED := build/generated
+VERSION = $(shell sed -n 's/^.define MUSTER_VERSION "\(.*\)"/\1/p' service/version.h)
 PYTHON ?= /usr/bin/python3
 OPTIMISE ?= -O2 -g1
 GRPC_PROTOS ?= /usr/share/grpc-proto
@@ -37,11 +38,20 @@ API := $(call objects,$(call sources,api))
 SERVICE := $(call objects,$(filter-out service/main.c,$(call sources,service)))
 PRODUCT := $(SERVICE) $(API) $(ENGINE)
 
-.PHONY: all clean
+# These goals work before any package is installed. They build in a make of their own, on every core.
+FIRST_GOALS := bench clean dist format run test
+BUILDER = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all run clean dist
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
 all: $(BUILD)/muster
+
+run:
+	@deploy/install-packages build
+	+@$(BUILDER) all
+	exec $(BUILD)/muster serve --load examples/frontier.json
 
 $(BUILD)/muster: $(call objects,service/main.c) $(PRODUCT)
 	@echo "link $@"
@@ -84,13 +94,16 @@ $(BUILD)/objects/%.kernel.avx512.o: %.kernel.c
 $(BUILD)/objects/%.o: %.c
 	$(call compile)
 
+dist:
+	@mkdir -p dist
+	git archive --prefix=muster-$(VERSION)/ --output=dist/muster-$(VERSION).tar.gz HEAD
+
 clean:
 	rm -rf build
 
-include tests/tests.mk tests/fuzz/fuzz.mk
+include tests/tests.mk tests/fuzz/fuzz.mk tests/lint.mk
 
-# These goals work before any package is installed.
-ifneq ($(filter-out clean run test format,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out $(FIRST_GOALS),$(or $(MAKECMDGOALS),all)),)
 include $(GENERATED)/stamp.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)
 endif

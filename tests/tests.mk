@@ -1,6 +1,13 @@
-# Tests, benchmarks and linters. ONLY=text picks tests or benchmarks by name.
+# Tests and benchmarks. ONLY=text picks tests or benchmarks by name.
 
-.PHONY: unit e2e bench format tidy
+.PHONY: test unit e2e structure sanitize determinism bench
+
+PYTEST = MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B -m pytest -q -p no:cacheprovider $(if $(ONLY),-k '$(ONLY)')
+
+test:
+	@deploy/install-packages build test
+	+@$(BUILDER) $(BUILD)/muster $(BUILD)/unit
+	+@$(BUILDER) --output-sync=target unit structure e2e
 
 TEST_SUPPORT := $(call objects,$(call sources,tests/support))
 UNIT := $(call objects,$(call sources,tests/unit))
@@ -15,7 +22,29 @@ unit: $(BUILD)/unit
 	$< $(ONLY)
 
 e2e: $(BUILD)/muster
-	MUSTER_BINARY=$(abspath $<) $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/e2e $(if $(ONLY),-k '$(ONLY)')
+	$(PYTEST) tests/e2e
+
+structure: $(BUILD)/muster
+	$(PYTEST) tests/structure
+
+sanitize:
+	+@$(BUILDER) --output-sync=target BUILD=build/asan OPTIMISE='-O1 -g1' SANITIZE=address,undefined unit e2e
+
+$(BUILD)/golden: $(call objects,tests/determinism/golden.c) $(ENGINE)
+	@echo "link $@"
+	@$(CC) $(LINK) -o $@ $^ $(ENGINE_LIBRARIES)
+
+determinism: $(BUILD)/golden
+	+@$(BUILDER) BUILD=build/gcc-O0 CC=gcc OPTIMISE=-O0 build/gcc-O0/golden
+	+@$(BUILDER) BUILD=build/clang-O0 CC=clang OPTIMISE=-O0 build/clang-O0/golden
+	+@$(BUILDER) BUILD=build/clang-O2 CC=clang OPTIMISE=-O2 build/clang-O2/golden
+	+@$(BUILDER) BUILD=build/arm64 CC=aarch64-linux-gnu-gcc OPTIMISE=-O2 LDFLAGS=-static build/arm64/golden
+	$(PYTEST) tests/determinism
+
+bench:
+	@deploy/install-packages build bench
+	+@$(BUILDER) $(BUILD)/muster $(BUILD)/bench
+	@$(PYTHON) -B tests/bench/report.py $(BUILD) $(ONLY)
 
 # PEER_INCLUDE names a further folder of headers, for peers that Debian does not package.
 $(BUILD)/objects/%.o: %.cpp
@@ -27,13 +56,3 @@ $(BUILD)/objects/%.o: %.cpp
 $(BUILD)/bench: $(BENCH) $(PRODUCT)
 	@echo "link $@"
 	@$(CXX) $(LINK) -o $@ $^ -lDetourCrowd -lDetour -lRecast $(LIBRARIES)
-
-C_FILES = $(shell find api proto service sim tests examples -name '*.[ch]' -o -name '*.cpp' 2>/dev/null)
-FILES ?= $(C_FILES)
-
-format:
-	@clang-format -i $(strip $(FILES))
-
-tidy:
-	@printf '%s\n' $(filter %.c,$(strip $(FILES))) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE) -DSIMD_LANES=4 \
-		-fno-caret-diagnostics

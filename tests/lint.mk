@@ -1,0 +1,33 @@
+# Formatters, linters and type checkers. FILES="a.c b.h" narrows format and tidy.
+
+.PHONY: lint format tidy lint-format lint-python lint-shell
+
+project_files = $(sort $(shell find .ci api deploy examples proto service sim tests -name node_modules -prune -o \
+	-type f \( $(1) \) -print))
+FILES ?= $(call project_files,-name '*.[ch]' -o -name '*.cpp')
+PYTHON_SOURCE = $(filter-out tests/%,$(call project_files,-name '*.py'))
+SHELL_SCRIPTS = $(shell grep -lE '^\#!.*(/| )(ba)?sh$$' $(call project_files,-perm -u+x -o -name '*.sh'))
+RUFF := $(or $(shell command -v ruff),build/tools/bin/ruff)
+
+lint: lint-format tidy lint-python lint-shell
+
+format:
+	@clang-format -i $(strip $(FILES))
+
+lint-format:
+	@clang-format --dry-run --Werror $(strip $(FILES))
+
+tidy: $(addprefix tidy/,$(filter %.c,$(FILES)))
+tidy/%.c:
+	@clang-tidy --quiet $*.c -- $(LANGUAGE) -DSIMD_LANES=4 -fno-caret-diagnostics
+
+build/tools/bin/ruff:
+	micromamba create --quiet --yes --prefix $(abspath build/tools) --channel conda-forge ruff
+
+lint-python: $(RUFF)
+	$(RUFF) check --no-cache .
+	$(RUFF) format --no-cache --check .
+	mypy --cache-dir=/dev/null --disallow-untyped-defs --check-untyped-defs --ignore-missing-imports $(PYTHON_SOURCE)
+
+lint-shell:
+	shellcheck $(SHELL_SCRIPTS)
