@@ -189,7 +189,7 @@ static const ProtobufCFieldDescriptor *change_field(const Pb__Input *input)
     return protobuf_c_message_descriptor_get_field(&pb__input__descriptor, input->change_case);
 }
 
-static const char *change_name(const Pb__Input *input)
+const char *world_change_name(const Pb__Input *input)
 {
     return schema_field_of(&pb__input__descriptor, change_field(input))->json_name;
 }
@@ -262,7 +262,7 @@ static bool blame_body(const mu_path *path, mu_error *error)
 static bool apply(world *self, const Pb__Input *input, input_source source, arena *arena, Pb__InputResult *result,
                   mu_error *error)
 {
-    const mu_path *path = source.bare ? source.path : PATH_FIELD(source.path, change_name(input));
+    const mu_path *path = source.bare ? source.path : PATH_FIELD(source.path, world_change_name(input));
     uint32_t revision = self->terrain->revision;
     if (!APPLY[input->change_case](&(change){self, input, path, arena, result, error}))
         return world_check_sound(self, error) && !source.bare && blame_body(path, error);
@@ -324,7 +324,7 @@ static void apply_scheduled(world *self, const scheduled_input *due, uint64_t *w
                    apply(self, due->input, (input_source){NULL, true}, &scratch, &result, &refusal);
     if (!applied) {
         mu_error told;
-        mu_fail(&told, refusal.code, "%s: %s", change_name(due->input), refusal.message);
+        mu_fail(&told, refusal.code, "%s: %s", world_change_name(due->input), refusal.message);
         events_add(
             self->events,
             &(event){.type = PB__EVENT__TYPE__INPUT_REJECTED, .sequence = due->sequence, .detail = told.message});

@@ -48,9 +48,6 @@ world *world_assemble(const world_options *options, uint64_t seed, uint32_t tick
 /* Tells the parts what the timeline says. */
 void world_share_timeline(world *self);
 
-/* False, with the cause, if the world has broken. */
-bool world_check_sound(const world *self, mu_error *error);
-
 /* Raises WORLD_DECIDED if it has just come true. */
 void world_review_outcome(world *self);
 

@@ -91,6 +91,11 @@ uint32_t world_sequence(const world *self)
     return self->timeline.sequence;
 }
 
+uint64_t world_seed(const world *self)
+{
+    return self->timeline.seed;
+}
+
 uint32_t world_tick_rate(const world *self)
 {
     return self->timeline.tick_rate;

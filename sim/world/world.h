@@ -52,6 +52,9 @@ bool world_submit(world *self, const Pb__Input *input, input_source source, aren
 bool world_charge_work(const world *self, const Pb__Input *input, uint64_t *spent, const mu_path *path,
                        mu_error *error);
 
+/* The name of the input's change in paths, such as "putTemplate". It must have one. */
+const char *world_change_name(const Pb__Input *input);
+
 /* How many agents the input would add, for limits that depend on the machine. */
 uint32_t world_input_agents(const Pb__Input *input);
 
@@ -71,6 +74,9 @@ bool world_tick(world *self, mu_error *error);
 /* Memory ran out, or an extension misused the entity system, in the middle of a change. Only destroy it. */
 bool world_is_broken(const world *self);
 
+/* Fails with the cause if the world is broken. */
+bool world_check_sound(const world *self, mu_error *error);
+
 /* Reading the clock for each processor costs a small world more than its tick, so it is off at first. A host may turn
  * it on for a sample of the ticks. */
 void world_set_timing(world *self, bool on);
@@ -82,6 +88,7 @@ void world_describe_timing(const world *self, arena *arena, Pb__World__Timing *t
 
 uint32_t world_current_tick(const world *self);
 uint32_t world_sequence(const world *self);
+uint64_t world_seed(const world *self);
 uint32_t world_tick_rate(const world *self);
 uint32_t world_agent_count(const world *self);
 uint64_t world_last_event_index(const world *self);

@@ -1,0 +1,324 @@
+#include "sim/world/follower.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "sim/core/list.h"
+
+enum {
+    MAX_NAMED_FIELDS = 8
+};
+
+typedef struct queued_part {
+    struct queued_part *next;
+    size_t size;
+    size_t next_entry;
+    const Pb__HistoryPart *part; /* in the same block */
+} queued_part;
+
+typedef enum stage {
+    AWAITING_START,
+    GATHERING_SNAPSHOT,
+    RUNNING
+} stage;
+
+struct follower {
+    mu_memory memory;
+    world_options options;
+    bool across_rules;
+    bool lenient; /* this history is from other rules */
+    stage stage;
+    LIST(uint8_t) snapshot;
+    uint64_t snapshot_size;
+    queued_part *first;
+    queued_part *last;
+    world *world;
+    follower_progress progress;
+    bool caught_up; /* since the latest snapshot */
+    bool report_caught_up;
+    bool report_lost;
+};
+
+follower *follower_create(const world_options *options, bool across_rules, mu_error *error)
+{
+    follower *self = calloc(1, sizeof *self);
+
+    if (self == NULL) {
+        error_out_of_memory(error);
+        return NULL;
+    }
+    self->options = *options;
+    self->across_rules = across_rules;
+    return self;
+}
+
+static void drop_first_part(follower *self)
+{
+    queued_part *part = self->first;
+
+    self->first = part->next;
+    self->progress.queued_bytes -= part->size;
+    mu_free(&self->memory, part);
+}
+
+static void await_start(follower *self)
+{
+    while (self->first != NULL)
+        drop_first_part(self);
+    LIST_FREE(&self->memory, &self->snapshot);
+    self->stage = AWAITING_START;
+}
+
+void follower_destroy(follower *self)
+{
+    if (self == NULL)
+        return;
+    await_start(self);
+    world_destroy(self->world);
+    free(self);
+}
+
+static bool start_afresh(follower *self, const Pb__HistoryStart *start, mu_error *error)
+{
+    await_start(self);
+    self->lenient = start->rules_version != WORLD_RULES_VERSION;
+    if (self->lenient && !self->across_rules)
+        return mu_fail(error, MU_FAILED_PRECONDITION,
+                       "the history was made under rules version %" PRIu32 " and this release has version %d, so its "
+                       "results would differ; use a release with the same rules",
+                       start->rules_version, WORLD_RULES_VERSION);
+    if (start->snapshot_size > FOLLOWER_MAX_SNAPSHOT_BYTES)
+        return mu_invalid(error, NULL, "start.snapshotSize", "is over the limit of %" PRIu64 " MiB",
+                          FOLLOWER_MAX_SNAPSHOT_BYTES >> 20);
+    self->stage = GATHERING_SNAPSHOT;
+    self->snapshot_size = start->snapshot_size;
+    self->progress.epoch = start->epoch;
+    self->progress.known_tick = 0;
+    self->caught_up = self->report_caught_up = self->report_lost = false;
+    return true;
+}
+
+static bool gather_snapshot(follower *self, ProtobufCBinaryData bytes, mu_error *error)
+{
+    uint32_t gathered = self->snapshot.count;
+
+    if (self->stage != GATHERING_SNAPSHOT || bytes.len > self->snapshot_size - gathered)
+        return mu_invalid(error, NULL, "snapshot", "is longer than was announced");
+    if (!LIST_RESIZE(&self->memory, &self->snapshot, gathered + bytes.len))
+        return error_out_of_memory(error);
+    memcpy(self->snapshot.items + gathered, bytes.data, bytes.len);
+    return true;
+}
+
+static bool queue_part(follower *self, const Pb__HistoryPart *given, mu_error *error)
+{
+    Pb__HistoryPart part = PB__HISTORY_PART__INIT;
+
+    part.entries = given->entries;
+    part.n_entries = given->n_entries;
+    part.tick = given->tick;
+    size_t size = sizeof(queued_part) + message_flat_size(&part);
+    queued_part *queued = mu_allocate(&self->memory, 1, size);
+    if (queued == NULL)
+        return error_out_of_memory(error);
+    queued->size = size;
+    queued->part = message_flatten(&part, queued + 1);
+    *(self->first != NULL ? &self->last->next : &self->first) = queued;
+    self->last = queued;
+    self->progress.queued_bytes += size;
+    if (part.tick > self->progress.known_tick)
+        self->progress.known_tick = part.tick;
+    return true;
+}
+
+bool follower_receive(follower *self, const Pb__HistoryPart *part, mu_error *error)
+{
+    if (part->start != NULL && !start_afresh(self, part->start, error))
+        return false;
+    /* What was sent before the server heard of a mismatch is of no use. */
+    if (self->stage == AWAITING_START)
+        return true;
+    if ((part->snapshot.len == 0 || gather_snapshot(self, part->snapshot, error)) && queue_part(self, part, error))
+        return true;
+    await_start(self);
+    return false;
+}
+
+static bool restore(follower *self, mu_error *error)
+{
+    world_destroy(self->world);
+    self->world = world_restore(self->snapshot.items, self->snapshot.count, &self->options, NULL, error);
+    LIST_FREE(&self->memory, &self->snapshot);
+    if (self->world == NULL)
+        return false;
+    self->stage = RUNNING;
+    self->progress.snapshots++;
+    self->progress.agreed_tick = world_current_tick(self->world);
+    return true;
+}
+
+static bool diverge(const follower *self, const char *how, mu_error *error)
+{
+    return mu_fail(error, MU_DATA_LOSS, "mismatch at tick %" PRIu32 " (last agreed at tick %" PRIu32 "): %s",
+                   world_current_tick(self->world), self->progress.agreed_tick, how);
+}
+
+static const char *name_differences(world *world, const Pb__StateHash *expected, arena *scratch)
+{
+    size_t count = 0;
+    const world_field_hash *fields = world_field_hashes(world, scratch, &count);
+    const char *names = "";
+    size_t differing = 0;
+
+    if (fields == NULL || expected->n_fields == 0)
+        return "the hash differs";
+    if (count != expected->n_fields)
+        return "the two worlds have different fields; load the same extensions in both";
+    for (size_t index = 0; index < count; index++)
+        if ((uint32_t)fields[index].hash != expected->fields[index] && differing++ < MAX_NAMED_FIELDS)
+            names = arena_print(scratch, "%s%s%s", names, differing > 1 ? ", " : "", fields[index].name);
+    if (differing > MAX_NAMED_FIELDS)
+        return arena_print(scratch, "these fields differ: %s and %zu more", names, differing - MAX_NAMED_FIELDS);
+    return differing > 0 ? arena_print(scratch, "these fields differ: %s", names) : "the hash differs";
+}
+
+static bool compare_hash(follower *self, const Pb__StateHash *expected, arena *scratch, mu_error *error)
+{
+    if (self->lenient)
+        return true;
+    if (world_hash(self->world) != expected->hash)
+        return diverge(self, name_differences(self->world, expected, scratch), error);
+    self->progress.hashes++;
+    self->progress.agreed_tick = world_current_tick(self->world);
+    return true;
+}
+
+static bool apply_input(follower *self, const Pb__Input *input, arena *scratch, mu_error *error)
+{
+    Pb__InputResult result = PB__INPUT_RESULT__INIT;
+
+    self->progress.inputs++;
+    if (world_submit(self->world, input, (input_source){0}, scratch, &result, error))
+        return true;
+    if (world_is_broken(self->world) || scratch->failed)
+        return error_out_of_memory(error);
+    return self->lenient || diverge(self, arena_print(scratch, "an input was refused: %s", error->message), error);
+}
+
+static bool apply_entry(follower *self, const Pb__HistoryEntry *entry, mu_error *error)
+{
+    arena scratch = {0};
+    bool applied = true;
+
+    if (entry->tick != world_current_tick(self->world))
+        applied = diverge(self, "an entry comes after its tick has passed", error);
+    else if (entry->what_case == PB__HISTORY_ENTRY__WHAT_INPUT)
+        applied = apply_input(self, entry->input, &scratch, error);
+    else if (entry->what_case == PB__HISTORY_ENTRY__WHAT_HASH)
+        applied = compare_hash(self, entry->hash, &scratch, error);
+    arena_clear(&scratch);
+    if (applied && !self->lenient && entry->sequence != world_sequence(self->world))
+        return diverge(self, "an input is missing", error);
+    return applied;
+}
+
+static bool run_queue(follower *self, uint32_t max_ticks, mu_error *error)
+{
+    while (self->first != NULL) {
+        queued_part *queued = self->first;
+        const Pb__HistoryPart *part = queued->part;
+        const Pb__HistoryEntry *entry = queued->next_entry < part->n_entries ? part->entries[queued->next_entry] : NULL;
+
+        if (world_current_tick(self->world) < (entry != NULL ? entry->tick : part->tick)) {
+            if (max_ticks-- == 0)
+                return true;
+            if (!world_tick(self->world, error))
+                return false;
+            self->progress.ticks++;
+        } else if (entry == NULL) {
+            drop_first_part(self);
+        } else {
+            queued->next_entry++;
+            if (!apply_entry(self, entry, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static follower_state give_up(follower *self, follower_state state)
+{
+    if (self->world != NULL && world_is_broken(self->world)) {
+        world_destroy(follower_take_world(self));
+        state = FOLLOWER_FAILED;
+    }
+    await_start(self);
+    self->report_lost = true;
+    self->report_caught_up = false;
+    return state;
+}
+
+follower_state follower_advance(follower *self, uint32_t max_ticks, mu_error *error)
+{
+    if (self->stage == GATHERING_SNAPSHOT && self->snapshot.count == self->snapshot_size && !restore(self, error))
+        return give_up(self, FOLLOWER_FAILED);
+    if (self->stage != RUNNING)
+        return FOLLOWER_WAITING;
+    if (!run_queue(self, max_ticks, error))
+        return give_up(self, error->code == MU_DATA_LOSS ? FOLLOWER_DIVERGED : FOLLOWER_FAILED);
+    if (self->first != NULL)
+        return FOLLOWER_BEHIND;
+    self->report_caught_up |= !self->caught_up;
+    self->caught_up = true;
+    return FOLLOWER_CAUGHT_UP;
+}
+
+bool follower_take_report(follower *self, Pb__FollowRequest *report)
+{
+    pb__follow_request__init(report);
+    report->caught_up = self->report_caught_up;
+    report->resynchronise = self->report_lost;
+    self->report_caught_up = self->report_lost = false;
+    return report->caught_up || report->resynchronise;
+}
+
+const follower_progress *follower_get_progress(const follower *self)
+{
+    return &self->progress;
+}
+
+world *follower_world(follower *self)
+{
+    return self->world;
+}
+
+world *follower_take_world(follower *self)
+{
+    world *world = self->world;
+
+    self->world = NULL;
+    await_start(self);
+    return world;
+}
+
+Pb__HistoryEntry *follower_hash_entry(world *world, uint64_t hash, bool with_fields, arena *arena)
+{
+    Pb__HistoryEntry *entry = PB_NEW(arena, HistoryEntry);
+    Pb__StateHash *state = PB_NEW(arena, StateHash);
+    size_t count = 0;
+    const world_field_hash *fields = with_fields ? world_field_hashes(world, arena, &count) : NULL;
+    uint32_t *halves = ARENA_NEW(arena, uint32_t, count);
+
+    if (arena->failed || (with_fields && fields == NULL))
+        return NULL;
+    for (size_t index = 0; index < count; index++)
+        halves[index] = (uint32_t)fields[index].hash;
+    state->hash = hash;
+    state->fields = halves;
+    state->n_fields = count;
+    entry->tick = world_current_tick(world);
+    entry->sequence = world_sequence(world);
+    entry->what_case = PB__HISTORY_ENTRY__WHAT_HASH;
+    entry->hash = state;
+    return entry;
+}
