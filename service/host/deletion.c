@@ -1,0 +1,162 @@
+/* Deleting worlds, on request or for being idle. A deletion's idempotency key must outlast its world, so the host keeps
+ * those itself, under a record of their own in the store. */
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "service/host/resident.h"
+
+/* A stream keeps a world alive without calling, so the world looks for one this many times in each timeout. */
+#define IDLE_LOOKS 4
+#define MIN_IDLE_LOOK_NS (10 * MILLISECOND_NS)
+
+typedef struct key_commit {
+    commit commit;
+    commit_lane lane;
+    resident *resident;
+    errand *errand;
+} key_commit;
+
+/* A key that could not be written leaves a gap, and then only the later ones are kept. */
+static bool load_key(void *keys, const store_row *row, mu_error *error)
+{
+    if (keys_load(keys, row, error))
+        return true;
+    keys_free(keys);
+    return keys_load(keys, row, error);
+}
+
+void deletion_load_keys(host *host, store_view *view, const store_world *record)
+{
+    mu_error error;
+
+    host->deletions_record = *record;
+    if (!store_read_rows(view, record->uid, store_whole_shelf(STORE_ANSWERS), load_key, &host->deletions, &error))
+        api_log_print(&host->options.log, API_LOG_WARNING, "the keys of earlier deletions are lost: %s", error.message);
+}
+
+/* If this fails, the keys last only as long as the process. */
+void deletion_prepare_store(host *host)
+{
+    store_batch creation = {.action = STORE_CREATE, .world = {registry_random_bits(), 1, DELETIONS_NAME}};
+
+    if (host->deletions_record.name[0] != '\0')
+        return;
+    host->deletions_record = creation.world;
+    store_commit(host->options.store, &creation);
+}
+
+static request_mark mark_in_world(const errand *errand)
+{
+    return (request_mark){XXH3_64bits_withSeed(errand->target, strlen(errand->target), errand->mark.key) | 1,
+                          errand->mark.request};
+}
+
+static void complete_after_key(commit *commit)
+{
+    key_commit *self = CONTAINER_OF(commit, key_commit, commit);
+
+    errand_complete(self->errand);
+    resident_release(self->resident);
+    free(self);
+}
+
+/* Returns the commit that stores the key, or NULL if there is none. */
+static key_commit *remember_key(resident *resident, errand *errand)
+{
+    host *host = resident->host;
+    key_commit *self = errand != NULL && errand->mark.key != 0 ? calloc(1, sizeof *self) : NULL;
+
+    if (self == NULL)
+        return NULL;
+    *self = (key_commit){{{.world = host->deletions_record}, &self->lane, complete_after_key}, {0}, resident, errand};
+    pthread_mutex_lock(&host->lock);
+    keys_remember(&host->deletions, mark_in_world(errand), errand->call->response, NULL, &self->commit.batch);
+    pthread_mutex_unlock(&host->lock);
+    resident_retain(resident);
+    return self;
+}
+
+static void finish_deletion(resident *resident, const mu_error *outcome)
+{
+    errand *errand = resident->deletion;
+    mu_error reason;
+
+    resident->deletion = NULL;
+    if (outcome->code != MU_OK) {
+        mu_fail(&reason, MU_UNAVAILABLE, "the deletion could not be stored: %s", outcome->message);
+        recovery_roll_back(resident, outcome);
+        if (errand != NULL)
+            errand_fail(resident, errand, &reason);
+        return;
+    }
+    key_commit *key = remember_key(resident, errand);
+    mu_fail(&reason, MU_NOT_FOUND, "world \"%s\" was deleted", resident->view.id);
+    resident_vanish(resident, &reason);
+    if (key != NULL)
+        committer_submit(resident->host->committer, &key->commit);
+    else if (errand != NULL)
+        errand_finish(resident, errand);
+}
+
+/* `errand` is NULL when nobody asked. */
+static void run_deletion(resident *resident, errand *errand)
+{
+    mu_error cause;
+
+    if (errand != NULL && errand->call->answer != NULL)
+        errand_answer(resident, errand);
+    if (errand != NULL && errand->call->error.code != MU_OK) {
+        errand_finish(resident, errand);
+        return;
+    }
+    mu_fail(&cause, MU_ABORTED, "world \"%s\" was deleted", resident->view.id);
+    resident_interrupt(resident, &cause);
+    resident->deletion = errand;
+    if (!resident->stored) {
+        finish_deletion(resident, &(mu_error){0});
+        return;
+    }
+    journal_flush(resident);
+    resident_enter(resident, PHASE_DELETING, NULL);
+    resident->journal.batch.action = STORE_DELETE;
+    journal_commit_then(resident, finish_deletion);
+}
+
+static const errand_kind DELETING = {run_deletion, .changes = true, .ends_step = true, .takes_failed = true};
+
+/* Under the host's lock. */
+bool deletion_repeat(errand *errand)
+{
+    return errand->kind == &DELETING && errand->mark.key != 0 &&
+           keys_repeat(&errand->host->deletions, mark_in_world(errand), errand->call);
+}
+
+void host_delete(host *host, host_call *call)
+{
+    errand_dispatch(errand_create(host, call, &DELETING, NULL));
+}
+
+static bool is_in_use(resident *resident)
+{
+    const host_observer *observer = &resident->host->options.observer;
+
+    return resident->step != NULL || resident->feeds != NULL || resident->copies > 0 ||
+           resident->delayed.first != NULL || resident->parked.first != NULL ||
+           (resident->observed && observer->watched != NULL && observer->watched(observer->context, &resident->view));
+}
+
+/* A stored world that has failed, or is held, is left alone. */
+void deletion_check_idle(resident *resident, int64_t now_ns)
+{
+    int64_t timeout_ns = (int64_t)((double)resident->view.settings->idle_timeout * SECOND_NS);
+    int64_t look_ns = timeout_ns / IDLE_LOOKS > MIN_IDLE_LOOK_NS ? timeout_ns / IDLE_LOOKS : MIN_IDLE_LOOK_NS;
+
+    resident->idle_due_ns = now_ns + look_ns;
+    if (is_in_use(resident) || (resident->stored && resident->phase != PHASE_LIVE)) {
+        resident->last_used_ns = resident->idle_due_ns;
+    } else if (now_ns - resident->last_used_ns >= timeout_ns) {
+        api_log_print(&resident->host->options.log, API_LOG_INFO, "deleting world \"%s\", idle for %g s",
+                      resident->view.id, (double)resident->view.settings->idle_timeout);
+        run_deletion(resident, NULL);
+    }
+}

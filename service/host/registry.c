@@ -1,0 +1,163 @@
+/* Finds worlds by id, and takes errands to them. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+
+#include "service/host/resident.h"
+#include "sim/core/random.h"
+
+uint64_t registry_random_bits(void)
+{
+    uint64_t bits = 0;
+
+    if (getrandom(&bits, sizeof bits, 0) != sizeof bits)
+        bits = random_mix((uint64_t)clock_read_ns(CLOCK_REALTIME));
+    return bits;
+}
+
+/* Under the lock. `index` gets where the world is, or belongs. */
+static resident *search(const host *host, const char *id, uint32_t *index)
+{
+    uint32_t low = 0;
+
+    for (uint32_t high = host->residents.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        int order = strcmp(host->residents.items[middle]->record.name, id);
+
+        if (order == 0) {
+            *index = middle;
+            return host->residents.items[middle];
+        }
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *index = low;
+    return NULL;
+}
+
+resident *registry_find(host *host, const char *id)
+{
+    uint32_t index = 0;
+
+    pthread_mutex_lock(&host->lock);
+    resident *found = search(host, id, &index);
+    if (found != NULL)
+        resident_retain(found);
+    pthread_mutex_unlock(&host->lock);
+    return found;
+}
+
+/* Under the lock. The registry has the one reference. */
+static resident *insert(host *host, const store_world *record, uint32_t index, mu_error *error)
+{
+    resident *added = LIST_RESERVE(&host->memory, &host->residents, (size_t)host->residents.count + 1)
+                          ? resident_create(host, record)
+                          : NULL;
+
+    if (added == NULL || !LIST_INSERT(&host->memory, &host->residents, index, added)) {
+        error_out_of_memory(error);
+        return NULL;
+    }
+    host->unfreed_residents++;
+    return added;
+}
+
+resident *registry_adopt(host *host, const store_world *record, mu_error *error)
+{
+    uint32_t index = 0;
+
+    pthread_mutex_lock(&host->lock);
+    search(host, record->name, &index);
+    resident *added = insert(host, record, index, error);
+    if (added != NULL) {
+        resident_retain(added);
+        host->unready_residents++;
+    }
+    pthread_mutex_unlock(&host->lock);
+    return added;
+}
+
+void registry_note_ready(host *host)
+{
+    pthread_mutex_lock(&host->lock);
+    if (--host->unready_residents == 0)
+        pthread_cond_broadcast(&host->quieter);
+    pthread_mutex_unlock(&host->lock);
+}
+
+void registry_remove(resident *resident)
+{
+    host *host = resident->host;
+    uint32_t index = 0;
+
+    pthread_mutex_lock(&host->lock);
+    search(host, resident->record.name, &index);
+    LIST_REMOVE(&host->residents, index, 1);
+    pthread_mutex_unlock(&host->lock);
+    resident_release(resident);
+}
+
+/* Under the lock, so that the founder's is the first letter. */
+static bool found(host *host, errand *errand, uint32_t index, mu_error *error)
+{
+    uint32_t limit = host->options.limits.max_worlds;
+    store_world record = {.uid = registry_random_bits(), .fence = 1};
+
+    if (host->residents.count >= limit)
+        return mu_fail(error, MU_RESOURCE_EXHAUSTED,
+                       "the server holds its limit of %" PRIu32 " worlds (--max-worlds); delete one first", limit);
+    snprintf(record.name, sizeof record.name, "%s", errand->target);
+    resident *added = insert(host, &record, index, error);
+    if (added == NULL)
+        return false;
+    errand->letter.deliver = creation_found;
+    resident_post(added, &errand->letter);
+    return true;
+}
+
+/* Under the lock. False if the call is over. */
+static bool route(host *host, errand *errand, resident **addressee)
+{
+    mu_error *error = &errand->call->error;
+    uint32_t index = 0;
+
+    if (atomic_load(&host->stopping))
+        return mu_fail(error, MU_UNAVAILABLE, "the server is stopping");
+    if (deletion_repeat(errand))
+        return false;
+    if (errand->fork_id != NULL)
+        copies_aim_fork(errand, search(host, errand->fork_id, &index) != NULL);
+    resident *existing = search(host, errand->target, &index);
+    if (existing == NULL && errand->kind->founds)
+        return found(host, errand, index, error);
+    if (existing == NULL)
+        return mu_refuse(error, MU_NOT_FOUND, NULL, "world", "there is no world \"%.64s\"", errand->target);
+    if (atomic_load(&existing->waiting_calls) >= HOST_MAX_WAITING_CALLS)
+        return mu_fail(error, MU_RESOURCE_EXHAUSTED, "world \"%s\" has its limit of %d calls waiting; try again later",
+                       errand->target, HOST_MAX_WAITING_CALLS);
+    atomic_fetch_add(&existing->waiting_calls, 1);
+    resident_retain(existing);
+    *addressee = existing;
+    return true;
+}
+
+void errand_dispatch(errand *errand)
+{
+    resident *addressee = NULL;
+
+    if (errand == NULL)
+        return;
+    host *host = errand->host;
+    pthread_mutex_lock(&host->lock);
+    bool routed = route(host, errand, &addressee);
+    pthread_mutex_unlock(&host->lock);
+    if (!routed)
+        errand_complete(errand);
+    if (addressee == NULL)
+        return;
+    errand->letter.deliver = errand_deliver;
+    resident_post(addressee, &errand->letter);
+    resident_release(addressee);
+}
