@@ -4,6 +4,7 @@
 
 #include "api/grpc/core.h"
 #include "api/grpc/listener.h"
+#include "api/warden.h"
 
 typedef struct rpc_exchange rpc_exchange;
 
@@ -56,6 +57,7 @@ struct api_grpc {
     api_server *server;
     grpc_server *core;
     grpc_completion_queue *queue;
+    api_warden *warden;
     pthread_t thread;
     bool running;
     rpc_exchange *exchanges;

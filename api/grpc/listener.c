@@ -162,13 +162,14 @@ bool api_grpc_start(api_server *server, mu_error *error)
     grpc_server_register_completion_queue(grpc->core, grpc->queue, NULL);
     if (!add_port(grpc, error))
         return false;
+    grpc->warden = api_warden_start(server->grpc_address.port, server->options.limits.connections);
     grpc_server_start(grpc->core);
     grpc->running = pthread_create(&grpc->thread, NULL, serve, grpc) == 0;
     if (grpc->running)
         pthread_setname_np(grpc->thread, "muster-grpc");
     else
         wind_down(grpc);
-    return grpc->running || error_out_of_memory(error);
+    return (grpc->running && grpc->warden != NULL) || error_out_of_memory(error);
 }
 
 void api_grpc_stop(api_grpc *grpc)
@@ -177,6 +178,7 @@ void api_grpc_stop(api_grpc *grpc)
         return;
     if (grpc->running)
         pthread_join(grpc->thread, NULL);
+    api_warden_stop(grpc->warden);
     grpc_completion_queue_shutdown(grpc->queue);
     while (next_event(grpc, PATROL_MS).type != GRPC_QUEUE_SHUTDOWN)
         continue;

@@ -7,6 +7,7 @@
 enum {
     DEFAULT_BYTES_PER_SECOND = 32 << 20,
     DEFAULT_SUBSCRIBERS = 1024,
+    SPARE_CONNECTIONS = 64,
     CLOSERS = 2,
     STOP_SECONDS = 2
 };
@@ -30,6 +31,16 @@ static bool make_urls(const api_publisher *publisher, const char *given, const c
     return true;
 }
 
+static bool post_warden(const api_publisher *publisher, const char *url, api_warden **warden, mu_error *error)
+{
+    api_address address;
+
+    if (!api_address_parse(url, &address, error))
+        return false;
+    *warden = api_warden_start(address.port, publisher->gate.max_subscribers + SPARE_CONNECTIONS);
+    return *warden != NULL || error_out_of_memory(error);
+}
+
 static bool has_scheme(const char *url, const char *scheme)
 {
     return strncmp(url, scheme, strlen(scheme)) == 0;
@@ -50,7 +61,8 @@ static bool open_shared(api_publisher *publisher, const api_certificate *certifi
         return mu_fail(error, MU_INVALID_ARGUMENT, "\"%s\" is not for NNG; write tcp://HOST:PORT or ipc://PATH", given);
     return make_urls(publisher, given, certificate != NULL ? "tls+tcp://" : "tcp://", url, publisher->shared_url,
                      error) &&
-           pub_socket_open(&publisher->shared, &publisher->gate, url, certificate, error);
+           pub_socket_open(&publisher->shared, &publisher->gate, url, certificate, error) &&
+           post_warden(publisher, publisher->shared_url, &publisher->shared_warden, error);
 }
 
 static bool open_anchor(api_publisher *publisher, const api_certificate *certificate, mu_error *error)
@@ -61,7 +73,8 @@ static bool open_anchor(api_publisher *publisher, const api_certificate *certifi
                    publisher->websocket_listen_url, publisher->websocket_url, error))
         return false;
     snprintf(url, sizeof url, "%s/worlds", publisher->websocket_listen_url);
-    return pub_socket_open(&publisher->anchor, &publisher->gate, url, certificate, error);
+    return pub_socket_open(&publisher->anchor, &publisher->gate, url, certificate, error) &&
+           post_warden(publisher, publisher->websocket_url, &publisher->websocket_warden, error);
 }
 
 static bool open_sockets(api_publisher *publisher, mu_error *error)
@@ -115,6 +128,8 @@ void api_publisher_stop(api_publisher *publisher)
 {
     if (publisher == NULL)
         return;
+    api_warden_stop(publisher->shared_warden);
+    api_warden_stop(publisher->websocket_warden);
     bool stopped = api_workers_stop(publisher->sender, STOP_SECONDS);
     if (stopped && publisher->closers != NULL) {
         publisher->closing = (api_job){.run = close_sockets, .context = publisher};

@@ -6,6 +6,7 @@
 
 #include "api/nng/publisher.h"
 #include "api/nng/sockets.h"
+#include "api/warden.h"
 #include "api/workers.h"
 
 struct api_publisher {
@@ -16,6 +17,7 @@ struct api_publisher {
     char shared_url[API_URL_SIZE];
     char websocket_url[API_URL_SIZE];
     char websocket_listen_url[API_URL_SIZE];
+    api_warden *shared_warden, *websocket_warden; /* for peers that never finish a handshake */
     api_workers *sender;
     api_workers *closers; /* apart from the sender, since closing a socket can hang in this version of NNG */
     api_job closing;

@@ -6,7 +6,7 @@
 FUZZ_CC ?= clang
 FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*$(ONLY)*.c))
 FUZZ_SUPPORT := $(call objects,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
-FUZZ_LENGTH := $(if $(SECONDS),-max_total_time=$(SECONDS) -verbosity=0 -print_final_stats=1,-runs=0 -verbosity=0)
+FUZZ_LENGTH := $(if $(SECONDS),-max_total_time=$(SECONDS) -verbosity=0 -print_funcs=0 -print_final_stats=1,-runs=0 -verbosity=0)
 
 fuzz:
 	@$(MAKE) --no-print-directory BUILD=build/fuzz CC=$(FUZZ_CC) SANITIZE=address,undefined OPTIMISE='-O1 -g1' \

@@ -163,6 +163,20 @@ TEST(a_request_is_refused_for_its_token_its_size_or_its_text)
     fake_reply(fake_take(fake));
 }
 
+TEST(past_the_limit_the_quietest_connection_is_closed)
+{
+    fake_server *fake = start_server((api_server_options){.limits.connections = 1});
+    http_client *silent = http_connect(fake->status.grpc.port);
+
+    for (int waited = 0; waited < 40; waited++) /* The kernel's idle times are coarse. */
+        fake_pause(waited);
+    api_client_stream *stream = ask(connect_to(fake, (api_client_options){0}), METHOD_GET_SERVER, NULL, NULL);
+    api_call *call = fake_take(fake);
+    http_read_until(silent, NULL);
+    fake_reply(call);
+    CHECK(next_answer(stream) != NULL);
+}
+
 TEST(stopping_ends_a_grpc_stream_with_the_cause)
 {
     fake_server *fake = start_server((api_server_options){0});
