@@ -143,6 +143,20 @@ TEST(an_upload_arrives_joined_up_to_its_limit)
     CHECK_EQUAL(outcome(upload(client, "defg")), MU_RESOURCE_EXHAUSTED);
 }
 
+TEST(later_requests_wait_for_the_listener)
+{
+    fake_server *fake = start_server((api_server_options){0});
+    api_client_stream *stream = ask(connect_to(fake, (api_client_options){0}), METHOD_FOLLOW, NULL, NULL);
+    api_call *call = fake_take(fake);
+
+    for (int count = 0; count < 3; count++)
+        CHECK(api_client_send(stream, schema_of(schema_methods[METHOD_FOLLOW].request)->defaults));
+    fake_listen(fake, call);
+    AWAIT(fake->received == 3);
+    api_stream_end(call);
+    CHECK_EQUAL(outcome(stream), MU_OK);
+}
+
 TEST(a_request_is_refused_for_its_token_its_size_or_its_text)
 {
     fake_server *fake =
