@@ -145,17 +145,22 @@ vec2 test_position(world *battle, uint32_t id)
     return vector_ground(agent->position);
 }
 
+world *test_restored_with(world *battle, const world_options *options, mu_error *error)
+{
+    ProtobufCBinaryData snapshot = {0};
+    state_capture *capture = world_capture(battle, error);
+    require(capture != NULL, error);
+    bool encoded = world_encode(capture, &snapshot, error);
+    world_capture_free(capture);
+    require(encoded, error);
+    return test_defer(destroy, world_restore(test_defer(free, snapshot.data), snapshot.len, options, NULL, error));
+}
+
 world *test_restored(world *battle)
 {
     mu_error error;
-    ProtobufCBinaryData snapshot = {0};
-    state_capture *capture = world_capture(battle, &error);
-    require(capture != NULL, &error);
-    bool encoded = world_encode(capture, &snapshot, &error);
-    world_capture_free(capture);
-    require(encoded, &error);
-    world *copy = world_restore(test_defer(free, snapshot.data), snapshot.len, &(world_options){0}, NULL, &error);
+    world *copy = test_restored_with(battle, &(world_options){0}, &error);
     require(copy != NULL, &error);
     world_shuffle(copy, world_hash(copy));
-    return test_defer(destroy, copy);
+    return copy;
 }

@@ -43,4 +43,7 @@ vec2 test_position(world *battle, uint32_t id);
 /* A second world, from a snapshot of the first, with its storage shuffled. */
 world *test_restored(world *battle);
 
+/* The same, not shuffled; or NULL, with the error that the snapshot was refused with. */
+world *test_restored_with(world *battle, const world_options *options, mu_error *error);
+
 #endif
