@@ -88,6 +88,18 @@ char *arena_print(arena *arena, const char *format, ...)
     return text;
 }
 
+void arena_absorb(arena *arena, struct arena *other)
+{
+    struct arena_block **end = &other->blocks;
+    while (*end != NULL)
+        end = &(*end)->older;
+    *end = arena->blocks;
+    arena->blocks = other->blocks;
+    arena->used += other->used;
+    arena->failed |= other->failed;
+    *other = (struct arena){.budget = other->budget};
+}
+
 void arena_clear(arena *arena)
 {
     while (arena->blocks != NULL) {

@@ -33,6 +33,9 @@ void *arena_copy(arena *arena, const void *bytes, size_t size);
 char *arena_text(arena *arena, const char *text);
 char *arena_print(arena *arena, const char *format, ...) MU_PRINTF(2);
 
+/* Takes over all that `other` holds, and its failure, and leaves it empty. */
+void arena_absorb(arena *arena, struct arena *other);
+
 /* Frees all that the arena holds. It keeps its budget, and can be used again. */
 void arena_clear(arena *arena);
 

@@ -1,0 +1,293 @@
+/* Frame streams. Readers with equal views form an audience, which has at most one shot waiting to be built: so neither
+ * a slow builder nor a slow reader makes anything pile up. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "service/streams/shots.h"
+
+enum {
+    QUICK_BUILD_AGENTS = 20000
+};
+
+/* Who a shot is for. */
+enum {
+    FOR_NEWCOMERS = 1,
+    FOR_READERS = 2,
+    FOR_SUBSCRIBERS = 4,
+};
+
+typedef struct frame_reader {
+    reader reader;
+    bool newcomer;
+    uint64_t next_serial; /* it has had, or joined after, every earlier moment */
+} frame_reader;
+
+typedef struct delivery {
+    shot *shot;
+    uint64_t serial;
+    unsigned recipients;
+    pool_weight weight;
+} delivery;
+
+typedef struct audience {
+    TAILQ_ENTRY(audience) neighbours;
+    arena memory;
+    const Pb__View *view;
+    ProtobufCBinaryData key;
+    struct reader_list readers;
+    uint64_t offered_serial;
+    unsigned due; /* the recipients of the shot that is about to be taken */
+    delivery waiting;
+    bool in_use; /* by the builder, which does not hold the lock meanwhile */
+} audience;
+
+static void free_audience(audience *self)
+{
+    shot_release(self->waiting.shot);
+    arena_clear(&self->memory);
+    free(self);
+}
+
+static audience *find_audience(feed *source, const Pb__View *view)
+{
+    audience *self = calloc(1, sizeof *self);
+
+    if (self == NULL)
+        return NULL;
+    self->view = PB_CLONE(&self->memory, View, PB_OR_DEFAULT(view, View));
+    if (!self->memory.failed)
+        self->key = message_pack(&self->memory, self->view);
+    if (self->memory.failed) {
+        free_audience(self);
+        return NULL;
+    }
+    for (audience *each = TAILQ_FIRST(&source->audiences); each != NULL; each = TAILQ_NEXT(each, neighbours)) {
+        if (each->key.len == self->key.len && memcmp(each->key.data, self->key.data, self->key.len) == 0) {
+            free_audience(self);
+            return each;
+        }
+    }
+    TAILQ_INIT(&self->readers);
+    TAILQ_INSERT_TAIL(&source->audiences, self, neighbours);
+    return self;
+}
+
+static void drop_empty_audiences(feed *source)
+{
+    for (audience *each = TAILQ_FIRST(&source->audiences), *next = NULL; each != NULL; each = next) {
+        next = TAILQ_NEXT(each, neighbours);
+        if (TAILQ_EMPTY(&each->readers) && each != source->published && !each->in_use) {
+            TAILQ_REMOVE(&source->audiences, each, neighbours);
+            free_audience(each);
+        }
+    }
+}
+
+static void deliver(feed *source, const audience *self, const delivery *sent, const shot_payloads *payloads)
+{
+    if ((sent->recipients & FOR_SUBSCRIBERS) != 0 && source->channel != NULL)
+        api_channel_publish(source->channel, &FRAME_TOPIC, payloads->whole);
+    for (reader *each = TAILQ_FIRST(&self->readers); each != NULL; each = TAILQ_NEXT(each, neighbours)) {
+        frame_reader *one = CONTAINER_OF(each, frame_reader, reader);
+
+        if (sent->serial < one->next_serial || !(one->newcomer || (sent->recipients & FOR_READERS) != 0))
+            continue;
+        one->newcomer = false;
+        one->next_serial = sent->serial + 1;
+        api_stream_replace(each->caller,
+                           api_stream_limits_message_size(each->caller) ? payloads->in_parts : payloads->whole);
+    }
+}
+
+static audience *first_waiting(const feed *source)
+{
+    audience *each = TAILQ_FIRST(&source->audiences);
+
+    while (each != NULL && each->waiting.shot == NULL)
+        each = TAILQ_NEXT(each, neighbours);
+    return each;
+}
+
+/* Lets go of the lock for the work. The audience goes to the back of the list, so that they take turns. */
+static void serve(feed *source, audience *self)
+{
+    const delivery sent = self->waiting;
+    shot_payloads payloads;
+    mu_error error;
+
+    self->waiting = (delivery){0};
+    self->in_use = true;
+    TAILQ_REMOVE(&source->audiences, self, neighbours);
+    TAILQ_INSERT_TAIL(&source->audiences, self, neighbours);
+    pthread_mutex_unlock(&source->lock);
+    const bool built = shot_develop(sent.shot, self->view, &payloads);
+    shot_release(sent.shot);
+    pthread_mutex_lock(&source->lock);
+
+    self->in_use = false;
+    if (built) {
+        deliver(source, self, &sent, &payloads);
+    } else {
+        error_out_of_memory(&error);
+        feed_dismiss_all(&self->readers, &error);
+    }
+    api_payload_release(payloads.whole);
+    api_payload_release(payloads.in_parts);
+    if (TAILQ_EMPTY(&self->readers))
+        drop_empty_audiences(source);
+}
+
+/* One audience at a time, so that many views do not hold a worker for long. */
+static void build_next(pool_task *task)
+{
+    feed *source = CONTAINER_OF(task, feed, builder);
+
+    pthread_mutex_lock(&source->lock);
+    if (first_waiting(source) != NULL)
+        serve(source, first_waiting(source));
+    const audience *next = first_waiting(source);
+    source->building = next != NULL;
+    if (next != NULL)
+        pool_post(source->streams->options.pool, task, next->waiting.weight);
+    pthread_mutex_unlock(&source->lock);
+    if (next == NULL)
+        feed_release(source);
+}
+
+static void note_moment(feed *source, const host_view *view)
+{
+    const moment now = {view->epoch, world_current_tick(view->world), world_sequence(view->world)};
+
+    if (source->serial == 0 || memcmp(&now, &source->latest, sizeof now) != 0)
+        source->serial++;
+    source->latest = now;
+}
+
+/* Takes one shot for all the audiences that are due. False if none is, or without memory. */
+static bool shoot(feed *source, const host_view *view)
+{
+    const pool_weight weight = world_agent_count(view->world) <= QUICK_BUILD_AGENTS ? POOL_QUICK : POOL_HEAVY;
+    frame_needs needs = {0};
+    bool wanted = false;
+
+    for (audience *each = TAILQ_FIRST(&source->audiences); each != NULL; each = TAILQ_NEXT(each, neighbours)) {
+        if (each->due != 0)
+            frames_add_needs(&needs, each->view);
+        wanted |= each->due != 0;
+    }
+    shot *taken = wanted ? shot_take(source->streams, view, &needs) : NULL;
+    for (audience *each = TAILQ_FIRST(&source->audiences); each != NULL; each = TAILQ_NEXT(each, neighbours)) {
+        if (each->due != 0 && taken != NULL) {
+            shot_release(each->waiting.shot);
+            each->waiting =
+                (delivery){shot_retain(taken), source->serial, each->waiting.recipients | each->due, weight};
+        }
+        each->due = 0;
+    }
+    if (taken != NULL && !source->building) {
+        source->building = true;
+        source->builder.run = build_next;
+        pool_post(source->streams->options.pool, &feed_retain(source)->builder, weight);
+    }
+    shot_release(taken);
+    return taken != NULL;
+}
+
+/* The audience that NNG's subscribers belong to, if there are any. */
+static audience *subscribed_audience(feed *source, const host_view *view)
+{
+    if (!feed_is_wanted(source, &FRAME_TOPIC))
+        return NULL;
+    if (source->published == NULL)
+        source->published = find_audience(source, view->settings->stream);
+    return source->published;
+}
+
+static bool is_due(const feed *source, const audience *self, const host_view *view, host_news news)
+{
+    if (self->offered_serial == source->serial)
+        return false;
+    if (news == HOST_TICKED)
+        return source->latest.tick % self->view->every_ticks == 0 && self->waiting.shot == NULL;
+    /* The next tick will show a change to a running world. */
+    return news != HOST_CHANGED || !view->running;
+}
+
+bool frames_offer(feed *source, const host_view *view, host_news news)
+{
+    const audience *subscribed = subscribed_audience(source, view);
+
+    note_moment(source, view);
+    for (audience *each = TAILQ_FIRST(&source->audiences); each != NULL; each = TAILQ_NEXT(each, neighbours)) {
+        if (!is_due(source, each, view, news))
+            continue;
+        each->due = (TAILQ_EMPTY(&each->readers) ? 0 : FOR_READERS) | (each == subscribed ? FOR_SUBSCRIBERS : 0);
+        each->offered_serial = source->serial;
+    }
+    return shoot(source, view);
+}
+
+void frames_repeat(feed *source, const host_view *view)
+{
+    audience *subscribed = subscribed_audience(source, view);
+
+    if (subscribed == NULL)
+        return;
+    note_moment(source, view);
+    subscribed->due = FOR_SUBSCRIBERS;
+    shoot(source, view);
+}
+
+void frames_end(feed *source, const mu_error *reason)
+{
+    for (audience *each = TAILQ_FIRST(&source->audiences); each != NULL; each = TAILQ_NEXT(each, neighbours))
+        feed_dismiss_all(&each->readers, reason);
+}
+
+void frames_forget(feed *source)
+{
+    source->published = NULL;
+    drop_empty_audiences(source);
+}
+
+static void reader_left(void *context, api_call *caller)
+{
+    feed *source = ((reader *)context)->feed;
+
+    feed_reader_left(context, caller);
+    pthread_mutex_lock(&source->lock);
+    drop_empty_audiences(source);
+    pthread_mutex_unlock(&source->lock);
+}
+
+static bool join(feed *source, const host_view *view, void *context, mu_error *error)
+{
+    static const api_call_listener LISTENER = {.left = reader_left, .released = feed_reader_released};
+    api_call *caller = context;
+    const Pb__FrameRequest *request = (const Pb__FrameRequest *)(const void *)api_call_request(caller);
+    const uint64_t limit = source->streams->options.max_frame_bytes;
+
+    if (atomic_load(&source->streams->frame_bytes) > limit)
+        return mu_fail(error, MU_RESOURCE_EXHAUSTED,
+                       "frames that readers have yet to take hold the limit of %" PRIu64 " bytes; try again shortly",
+                       limit);
+    frame_reader *newcomer = ARENA_NEW(api_call_arena(caller), frame_reader, 1);
+    audience *joined = newcomer != NULL ? find_audience(source, request->view) : NULL;
+    if (joined == NULL)
+        return error_out_of_memory(error);
+    note_moment(source, view);
+    if (joined->waiting.shot == NULL || joined->waiting.serial != source->serial) {
+        joined->due = FOR_NEWCOMERS;
+        if (!shoot(source, view))
+            return error_out_of_memory(error);
+    }
+    *newcomer = (frame_reader){.reader.caller = caller, .newcomer = true, .next_serial = source->serial};
+    feed_admit(source, &newcomer->reader, &joined->readers, &LISTENER);
+    return true;
+}
+
+void streams_watch_frames(streams *self, api_call *caller, const Pb__FrameRequest *request)
+{
+    feed_join(self, request->world, caller, join);
+}

@@ -1,0 +1,64 @@
+/* Frames, events and statistics for those who watch: on the NNG sockets, on gRPC streams and as server-sent events.
+ *
+ * A world's thread does no more for them than copy: one capture for all views, and the new events once for each
+ * filter. Frames are built on the pool and encoded by the transports, once for all equal views. With nobody watching,
+ * nothing is copied. Any thread may call any function, unless it takes a host_view. */
+#ifndef SERVICE_STREAMS_STREAMS_H
+#define SERVICE_STREAMS_STREAMS_H
+
+#include "api/call.h"
+#include "api/nng/publisher.h"
+#include "service/host/host.h"
+
+typedef struct streams streams;
+
+enum {
+    STREAMS_DEFAULT_FRAME_BYTES = 1 << 30
+};
+
+/* The pool and the publisher are lent. */
+typedef struct streams_options {
+    pool *pool;
+    api_publisher *publisher;
+    uint64_t max_frame_bytes; /* while frames on their way hold more, new frame streams are refused; 0: the default */
+    api_log log;
+} streams_options;
+
+streams *streams_create(const streams_options *options, mu_error *error);
+
+/* Give the first to host_open, then the host to the second. */
+host_observer streams_observer(streams *self);
+void streams_start(streams *self, host *host);
+
+/* Waits for its tasks. Call it once the host has stopped and the server is gone, and before the host is closed. */
+void streams_stop(streams *self);
+
+/* After the publisher has stopped too, since that holds frames. Both take NULL. */
+void streams_destroy(streams *self);
+
+/* Both take over the call. The request has been checked. */
+void streams_watch_frames(streams *self, api_call *caller, const Pb__FrameRequest *request);
+void streams_watch_events(streams *self, api_call *caller, const Pb__WatchEventsRequest *request);
+
+/* Where a world is published. These three return NULL without memory. */
+Pb__World__Streams *streams_addresses(const streams *self, const char *id, arena *arena);
+
+/* As host_describe, with `streams`. */
+Pb__World *streams_describe_world(const host_view *view, unsigned details, arena *arena);
+
+/* The world's frame as it stands. `wanted` may be NULL. */
+Pb__Frame *streams_take_frame(const host_view *view, const Pb__View *wanted, arena *arena);
+
+typedef struct streams_statistics {
+    uint64_t max_frame_bytes;
+    uint64_t frame_bytes; /* held by frames on their way, before encoding */
+    /* Since the start. */
+    uint64_t captures;
+    uint64_t copy_ns; /* all that worlds' threads have spent on streams */
+    uint64_t frames;  /* built */
+    uint64_t event_batches;
+} streams_statistics;
+
+streams_statistics streams_get_statistics(const streams *self);
+
+#endif
