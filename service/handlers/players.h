@@ -1,0 +1,21 @@
+/* Keeps a player's token to its team. The transports have already kept it to its world and to the methods that the
+ * schema opens to players. */
+#ifndef SERVICE_HANDLERS_PLAYERS_H
+#define SERVICE_HANDLERS_PLAYERS_H
+
+#include "service/handlers/exchange.h"
+
+enum {
+    PLAYER_MAX_IDS = 10000 /* in one order */
+};
+
+/* Whether the caller is a player. The other functions do nothing for anybody else. */
+bool players_include(const exchange *self);
+
+/* Narrows a checked request to the team, or refuses it. */
+bool players_confine(exchange *self, mu_error *error);
+
+/* Takes out of the response what the team could not know. */
+void players_redact(exchange *self);
+
+#endif
