@@ -1,0 +1,140 @@
+#include "service/cli/battle.h"
+
+#include "service/host/clock.h"
+#include "service/host/machine.h"
+#include "service/host/timing.h"
+#include "sim/view/frames.h"
+
+enum {
+    /* Timing each processor costs a small world more than its tick. */
+    ALWAYS_TIMED_AGENTS = 2000,
+    TIMED_TICK_INTERVAL = 17,
+};
+
+size_t battle_memory_limit(unsigned worlds)
+{
+    return machine_memory_bytes("") / 4 * 3 / worlds;
+}
+
+world *battle_create(const Pb__Scenario *scenario, const world_options *options, mu_error *error)
+{
+    if (!frames_check_view(scenario->stream, PATH_FIELD(NULL, "stream"), error))
+        return NULL;
+    return world_create(scenario, NULL, options, error);
+}
+
+/* Agents by template and team, as one array. */
+typedef struct census {
+    const Pb__Frame *frame;
+    size_t teams;
+    uint32_t *counts;
+    size_t troops;
+} census;
+
+static census take_census(world *counted, arena *arena)
+{
+    Pb__View view = *PB_DEFAULT(View);
+    census taken = {0};
+
+    view.columns = (char *[]){"team", "template"};
+    view.n_columns = 2;
+    taken.frame = frames_take(counted, &view, arena);
+    if (taken.frame == NULL)
+        return taken;
+    const Pb__AgentColumns *agents = taken.frame->agents;
+    for (size_t row = 0; row < agents->n_team; row++)
+        taken.teams = agents->team[row] >= taken.teams ? agents->team[row] + 1 : taken.teams;
+    taken.counts = ARENA_NEW(arena, uint32_t, taken.teams * taken.frame->n_templates);
+    for (size_t row = 0; taken.counts != NULL && row < agents->n_team; row++)
+        taken.troops += taken.counts[agents->template_[row] * taken.teams + agents->team[row]]++ == 0;
+    return taken;
+}
+
+static void add_troops(const census *taken, bool at_end, arena *arena, battle_result *result)
+{
+    battle_troop *troops = ARENA_NEW(arena, battle_troop, result->troop_count + taken->troops);
+
+    if (troops == NULL)
+        return;
+    for (size_t i = 0; i < result->troop_count; i++)
+        troops[i] = result->troops[i];
+    result->troops = troops;
+    for (size_t cell = 0; cell < taken->teams * taken->frame->n_templates; cell++) {
+        if (taken->counts[cell] > 0)
+            troops[result->troop_count++] =
+                (battle_troop){.team = (uint32_t)(cell % taken->teams),
+                               .template = arena_text(arena, taken->frame->templates[cell / taken->teams]),
+                               .at_start = at_end ? 0 : taken->counts[cell],
+                               .at_end = at_end ? taken->counts[cell] : 0};
+    }
+}
+
+static void count_troops(world *counted, bool at_end, arena *arena, battle_result *result)
+{
+    struct arena scratch = {0};
+    const census taken = take_census(counted, &scratch);
+
+    if (taken.counts != NULL)
+        add_troops(&taken, at_end, arena, result);
+    arena->failed |= taken.counts == NULL;
+    arena_clear(&scratch);
+}
+
+static bool run_ticks(const battle_plan *plan, world *fought, timing *costs, mu_error *error)
+{
+    int64_t start_ns = clock_now_ns();
+
+    for (uint32_t tick = 0; tick < plan->ticks && !(plan->until_decided && world_is_decided(fought)); tick++) {
+        world_set_timing(fought, tick % TIMED_TICK_INTERVAL == 0 || world_agent_count(fought) >= ALWAYS_TIMED_AGENTS);
+        if (!world_tick(fought, error))
+            return false;
+        const int64_t end_ns = clock_now_ns();
+        timing_add(costs, end_ns - start_ns);
+        start_ns = end_ns;
+        if (plan->progress != NULL)
+            progress_advance(plan->progress);
+    }
+    return true;
+}
+
+static Pb__World *describe(const Pb__Scenario *scenario, world *fought, const timing *costs, arena *arena)
+{
+    Pb__World *described = PB_NEW(arena, World);
+    Pb__World__Timing *times = PB_NEW(arena, World__Timing);
+    Pb__World__LabelsEntry **labels = PB_NEW_LIST(arena, World__LabelsEntry, scenario->n_labels);
+
+    if (described == NULL || times == NULL || labels == NULL)
+        return NULL;
+    for (size_t i = 0; i < scenario->n_labels; i++) {
+        labels[i]->key = scenario->labels[i]->key;
+        labels[i]->value = scenario->labels[i]->value;
+    }
+    described->id = scenario->id;
+    described->labels = labels;
+    described->n_labels = scenario->n_labels;
+    described->timing = times;
+    world_describe(fought, true, arena, described);
+    timing_describe(costs, times);
+    world_describe_timing(fought, arena, times);
+    return described;
+}
+
+bool battle_fight(const battle_plan *plan, uint64_t seed, arena *arena, battle_result *result, mu_error *error)
+{
+    Pb__Scenario scenario = *plan->scenario;
+    timing costs = {0};
+
+    scenario.seed = seed;
+    *result = (battle_result){0};
+    world *fought = battle_create(&scenario, &plan->options, error);
+    if (fought == NULL)
+        return false;
+    count_troops(fought, false, arena, result);
+    const bool ran = run_ticks(plan, fought, &costs, error);
+    if (ran) {
+        count_troops(fought, true, arena, result);
+        result->world = describe(&scenario, fought, &costs, arena);
+    }
+    world_destroy(fought);
+    return ran && (!arena->failed || error_out_of_memory(error));
+}

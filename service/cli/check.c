@@ -1,0 +1,46 @@
+/* muster check: makes a world from each scenario, which is the only whole check, and throws it away. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "service/cli/battle.h"
+#include "service/cli/commands.h"
+#include "service/cli/scenario_file.h"
+
+static bool check_file(const char *path, arena *memory, mu_error *error)
+{
+    const Pb__Scenario *scenario = scenario_file_read(path, memory, error);
+
+    if (scenario == NULL)
+        return false;
+    world *made = battle_create(scenario, &(world_options){.memory_limit = battle_memory_limit(1)}, error);
+    if (made == NULL)
+        return scenario_file_blame(path, error);
+    printf("%s: ok, %u agents, hash %016" PRIx64 "\n", path, world_agent_count(made), world_hash(made));
+    world_destroy(made);
+    return true;
+}
+
+static int check(const arguments *given)
+{
+    int status = EXIT_SUCCESS;
+
+    for (size_t i = 0; i < given->operand_count; i++) {
+        arena memory = {0};
+        mu_error error;
+
+        if (!check_file(given->operands[i], &memory, &error))
+            status = command_failed(given, &error);
+        arena_clear(&memory);
+    }
+    return status;
+}
+
+const command CHECK_COMMAND = {
+    .name = "check",
+    .summary = "Validate scenarios, without running them.",
+    .operands = "SCENARIO...",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .notes = "A SCENARIO is a JSON file, or - for standard input.",
+    .run = check,
+};

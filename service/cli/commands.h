@@ -1,0 +1,20 @@
+/* The commands, each in the file of its name. main.c lists them. */
+#ifndef SERVICE_CLI_COMMANDS_H
+#define SERVICE_CLI_COMMANDS_H
+
+#include "service/cli/command.h"
+#include "service/host/pool.h"
+
+/* Options that several commands have. The choices are in the order of simd_level. */
+#define THREADS_OPTION                                                                                                 \
+    {                                                                                                                  \
+        "threads", OPTION_NUMBER, "N", "Worker threads (default: every core)", .min = 1, .max = POOL_MAX_THREADS       \
+    }
+#define SIMD_OPTION                                                                                                    \
+    {                                                                                                                  \
+        "simd", OPTION_CHOICE, "auto|scalar|avx2|avx512", "The widest vector instructions to use", "auto"              \
+    }
+
+extern const command SERVE_COMMAND, RUN_COMMAND, CHECK_COMMAND, WATCH_COMMAND;
+
+#endif

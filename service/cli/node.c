@@ -1,0 +1,245 @@
+#include "service/cli/node.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "service/telemetry/health.h"
+#include "service/telemetry/metrics.h"
+#include "sim/core/list.h"
+
+struct node {
+    node_options options;
+    handlers parts;
+    store *store;
+    api_publisher *publisher;
+    call_metrics calls;
+    health health;
+    /* The listeners open first, so that a port in use is found before any stored world is touched. */
+    atomic_bool assembled;
+};
+
+static void dispatch(void *context, api_call *call)
+{
+    static const mu_error STARTING = {.code = MU_UNAVAILABLE, .message = "the server is starting; try again shortly"};
+    node *self = context;
+
+    if (atomic_load(&self->assembled))
+        handlers_dispatch(&self->parts, call);
+    else
+        api_call_fail(call, &STARTING);
+}
+
+static void observe(void *context, const api_call_report *report)
+{
+    node *self = context;
+
+    metrics_count_call(&self->calls, report);
+    logger_note_call(self->options.logger, report);
+}
+
+static void serve_verdict(const char *complaint, api_page *page)
+{
+    const char *text = complaint != NULL ? complaint : "ok\n";
+
+    *page = (api_page){complaint != NULL ? 503 : 200, "text/plain; charset=utf-8", text, strlen(text)};
+}
+
+static void serve_liveness(void *context, const char *path, api_page *page)
+{
+    (void)path;
+    serve_verdict(health_why_not_alive(&((node *)context)->health, clock_now_ns()), page);
+}
+
+static void serve_readiness(void *context, const char *path, api_page *page)
+{
+    (void)path;
+    serve_verdict(health_why_not_ready(&((node *)context)->health, clock_now_ns()), page);
+}
+
+static void serve_metrics(void *context, const char *path, api_page *page)
+{
+    node *self = context;
+    api_buffer text = {0};
+
+    (void)path;
+    if (!atomic_load(&self->assembled)) {
+        serve_verdict("starting\n", page);
+        return;
+    }
+    metrics_write(&text, &(metrics_sources){.calls = &self->calls,
+                                            .host = host_get_statistics(self->parts.host),
+                                            .streams = streams_get_statistics(self->parts.streams),
+                                            .server = api_server_describe(self->parts.server),
+                                            .publisher = api_publisher_describe(self->publisher),
+                                            .threads = pool_threads(self->parts.pool),
+                                            .ready = health_why_not_ready(&self->health, clock_now_ns()) == NULL});
+    *page = (api_page){200, METRICS_CONTENT_TYPE, text.data, text.size, .free_body = true};
+    if (text.failed) {
+        api_buffer_free(&text);
+        serve_verdict("out of memory\n", page);
+    }
+}
+
+static const api_route ROUTES[] = {
+    {"/healthz", true, serve_liveness},
+    {"/readyz", true, serve_readiness},
+    {"/metrics", false, serve_metrics},
+};
+
+static bool open_listeners(node *self, mu_error *error)
+{
+    const node_options *options = &self->options;
+
+    self->parts.server = api_server_start(&(api_server_options){.http_address = options->http_address,
+                                                                .grpc_address = options->grpc_address,
+                                                                .policy = &options->policy,
+                                                                .limits = options->transport_limits,
+                                                                .routes = ROUTES,
+                                                                .route_count = COUNT_OF(ROUTES),
+                                                                .dispatch = dispatch,
+                                                                .observe = observe,
+                                                                .context = self,
+                                                                .log = logger_as_log(options->logger)},
+                                          error);
+    if (self->parts.server == NULL)
+        return false;
+    self->publisher = api_publisher_start(
+        &(api_publisher_options){.shared_url = options->nng_url,
+                                 .websocket_address = options->websocket_address,
+                                 .policy = &options->policy,
+                                 .dashboard_port = api_server_describe(self->parts.server).http.port,
+                                 .bytes_per_second = options->nng_bytes_per_second,
+                                 .max_subscribers = options->max_subscribers,
+                                 .log = logger_as_log(options->logger)},
+        error);
+    return self->publisher != NULL;
+}
+
+static bool open_worlds(node *self, mu_error *error)
+{
+    const node_options *options = &self->options;
+    handlers *parts = &self->parts;
+
+    self->store = store_open(options->store_address, STORE_READ_WRITE, error);
+    if (self->store == NULL)
+        return false;
+    parts->streams = streams_create(&(streams_options){.pool = parts->pool,
+                                                       .publisher = self->publisher,
+                                                       .max_frame_bytes = options->max_frame_bytes,
+                                                       .log = logger_as_log(options->logger)},
+                                    error);
+    if (parts->streams == NULL)
+        return false;
+    parts->host = host_open(&(host_options){.pool = parts->pool,
+                                            .store = self->store,
+                                            .limits = options->host_limits,
+                                            .worlds.simd = options->simd,
+                                            .observer = streams_observer(parts->streams),
+                                            .log = logger_as_log(options->logger)},
+                            error);
+    if (parts->host != NULL)
+        streams_start(parts->streams, parts->host);
+    return parts->host != NULL;
+}
+
+node *node_start(const node_options *options, mu_error *error)
+{
+    node *self = calloc(1, sizeof *self);
+
+    if (self == NULL) {
+        error_out_of_memory(error);
+        return NULL;
+    }
+    self->options = *options;
+    self->parts.simd = simd_available(options->simd);
+    self->parts.pool = pool_create(options->threads, error);
+    if (self->parts.pool != NULL)
+        health_start(&self->health, self->parts.pool);
+    if (self->parts.pool == NULL || !open_listeners(self, error) || !open_worlds(self, error)) {
+        node_stop(self);
+        return NULL;
+    }
+    atomic_store(&self->assembled, true);
+    return self;
+}
+
+bool node_has_loaded(node *self)
+{
+    return host_is_ready(self->parts.host);
+}
+
+static void wake(host_call *call)
+{
+    sem_post(call->context);
+}
+
+bool node_create_world(node *self, const Pb__Scenario *scenario, mu_error *error)
+{
+    arena memory = {0};
+    sem_t done;
+    host_call call = {.arena = &memory, .context = &done, .done = wake};
+
+    sem_init(&done, 0, 0);
+    host_create(self->parts.host, &call, scenario);
+    while (sem_wait(&done) != 0 && errno == EINTR)
+        continue;
+    sem_destroy(&done);
+    arena_clear(&memory);
+    *error = call.error;
+    return error->code == MU_OK;
+}
+
+static void enter_stage(node *self, health_stage stage)
+{
+    atomic_store(&self->health.stage, stage);
+    if (self->parts.server != NULL)
+        api_server_set_ready(self->parts.server, stage == HEALTH_SERVING);
+}
+
+void node_declare_ready(node *self)
+{
+    enter_stage(self, HEALTH_SERVING);
+}
+
+node_addresses node_get_addresses(const node *self)
+{
+    const api_server_status status = api_server_describe(self->parts.server);
+    const api_policy *policy = &self->options.policy;
+    node_addresses addresses = {.nng = api_publisher_shared_url(self->publisher),
+                                .websocket = api_publisher_websocket_url(self->publisher)};
+
+    if (self->options.http_address != NULL)
+        api_address_format(policy->certificate_path != NULL ? "https://" : "http://",
+                           api_address_public_host(&status.http, policy->advertised_host), status.http.port,
+                           addresses.http);
+    if (self->options.grpc_address != NULL)
+        api_address_format("", api_address_public_host(&status.grpc, policy->advertised_host), status.grpc.port,
+                           addresses.grpc);
+    return addresses;
+}
+
+/* It also undoes a start that got part of the way. */
+void node_stop(node *self)
+{
+    const handlers *parts = &self->parts;
+
+    enter_stage(self, HEALTH_STOPPING);
+    if (parts->host != NULL)
+        host_stop(parts->host);
+    if (parts->server != NULL)
+        api_server_destroy(parts->server);
+    /* The publisher may hold frames, which are on the streams' account. */
+    streams_stop(parts->streams);
+    if (self->publisher != NULL)
+        api_publisher_stop(self->publisher);
+    streams_destroy(parts->streams);
+    if (parts->host != NULL)
+        host_close(parts->host);
+    if (parts->pool != NULL)
+        pool_destroy(parts->pool);
+    if (self->store != NULL)
+        store_close(self->store);
+    free(self);
+}

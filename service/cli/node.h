@@ -1,0 +1,52 @@
+/* A running server: its listeners, store, worlds and streams, started and stopped in the right order. */
+#ifndef SERVICE_CLI_NODE_H
+#define SERVICE_CLI_NODE_H
+
+#include "service/handlers/handlers.h"
+#include "service/telemetry/logger.h"
+
+typedef struct node node;
+
+/* All that these point to outlives the node. An address that is NULL is not listened on. */
+typedef struct node_options {
+    const char *http_address;
+    const char *grpc_address;
+    const char *nng_url;
+    const char *websocket_address;
+    const char *store_address;
+    unsigned threads;
+    simd_level simd;
+    api_policy policy;
+    api_limits transport_limits;
+    host_limits host_limits;
+    uint64_t nng_bytes_per_second;
+    uint32_t max_subscribers;
+    uint64_t max_frame_bytes;
+    logger *logger;
+} node_options;
+
+/* It serves calls on return, while stored worlds load. Block signals first. */
+node *node_start(const node_options *options, mu_error *error);
+
+bool node_has_loaded(node *self);
+
+/* Makes a world, and waits for it. */
+bool node_create_world(node *self, const Pb__Scenario *scenario, mu_error *error);
+
+/* From now on /readyz and gRPC health say yes. */
+void node_declare_ready(node *self);
+
+/* For clients to dial; empty for a listener that is off. */
+typedef struct node_addresses {
+    char http[API_URL_SIZE];
+    char grpc[API_URL_SIZE];
+    const char *nng;
+    const char *websocket;
+} node_addresses;
+
+node_addresses node_get_addresses(const node *self);
+
+/* Ends streams and steps, checkpoints every world, and frees the node. */
+void node_stop(node *self);
+
+#endif

@@ -1,0 +1,15 @@
+/* Scenarios as files. Only the command line reads them: no request names a file. */
+#ifndef SERVICE_CLI_SCENARIO_FILE_H
+#define SERVICE_CLI_SCENARIO_FILE_H
+
+#include "muster/v1/world.pb-c.h"
+#include "proto/support/message.h"
+
+/* Reads a JSON file, or standard input for "-", with the text of its `mapFile` as its `map`, and checks it against the
+ * schema. NULL on failure, with an error that starts with the file's name. */
+Pb__Scenario *scenario_file_read(const char *path, arena *arena, mu_error *error);
+
+/* Puts the file's name before an error's message. Returns false. */
+bool scenario_file_blame(const char *path, mu_error *error);
+
+#endif
