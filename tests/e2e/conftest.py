@@ -1,0 +1,16 @@
+"""Fixtures for the end-to-end tests."""
+
+from collections.abc import Iterator
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Server  # noqa: E402
+
+
+@pytest.fixture
+def server() -> Iterator[Server]:
+    """A server with default options, which must stop cleanly afterwards."""
+    with Server() as running:
+        yield running
