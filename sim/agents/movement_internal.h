@@ -8,7 +8,8 @@
 #include "sim/space/neighbour_sort.h"
 #include "sim/space/terrain.h"
 
-#define MOVEMENT_MAX_STALL 8.0F /* seconds */
+#define MOVEMENT_MAX_STALL 8.0F    /* seconds */
+#define MOVEMENT_LEAST_REACH 0.01F /* metres */
 
 /* One chunk's columns, beside the sort's run of the same index. The last four are NULL for bodies that cannot move. */
 typedef struct mover_run {
@@ -33,12 +34,15 @@ struct movement {
     LIST(mover_run) runs;
     crowd crowd;
     float *columns;
-    float *range_slack; /* for each range of a step, the square of the furthest that a body moved */
+    float *range_slack; /* for each range of a step, the furthest that a body moved */
     bool surveyed;      /* the grid shows the agents exactly as they stand */
     bool cells_closed;  /* since the last eviction */
     uint32_t ticks_since_tidy;
     uint32_t tidy_spread; /* how far chunks were spread through the grid just after storage was last put in order */
 };
+
+/* Fills a range of the grid's and the crowd's columns from the agents, and turns those. */
+SIMD_DECLARE(void, movement_load, movement *self, uint32_t first, uint32_t end);
 
 /* Moves every body that has been sorted, and brings the grid up to date. */
 void movement_step(movement *self);

@@ -13,10 +13,12 @@
 #include <immintrin.h>
 #define LANES 16
 #define LANES_NATIVE(operation) _mm512_##operation
+typedef __m512i native_ints;
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define LANES 8
 #define LANES_NATIVE(operation) _mm256_##operation
+typedef __m256i native_ints;
 #elif defined(__SSE2__)
 #include <emmintrin.h>
 #define LANES 4
@@ -180,11 +182,17 @@ LANES_INLINE lane_mask mask_from_bits(uint32_t bits)
 
 LANES_INLINE int32_t ints_least(ints value)
 {
-    int32_t least = value[0];
+#if LANES == 8
+    __m128i least = _mm_min_epi32(_mm256_castsi256_si128((__m256i)value), _mm256_extracti128_si256((__m256i)value, 1));
 
-    for (int lane = 1; lane < LANES; lane++)
-        least = value[lane] < least ? value[lane] : least;
-    return least;
+    least = _mm_min_epi32(least, _mm_shuffle_epi32(least, 0x4E));
+    return _mm_cvtsi128_si32(_mm_min_epi32(least, _mm_shuffle_epi32(least, 0xB1)));
+#else
+    int32_t low = value[0] < value[1] ? value[0] : value[1];
+    int32_t high = value[2] < value[3] ? value[2] : value[3];
+
+    return low < high ? low : high;
+#endif
 }
 
 #endif
@@ -263,8 +271,7 @@ LANES_INLINE floats floats_where(lane_mask mask, floats value)
 LANES_INLINE ints ints_min(ints a, ints b)
 {
 #if LANES > 4
-    return (ints)LANES_NATIVE(min_epi32)((__typeof__(LANES_NATIVE(set1_epi32)(0)))a,
-                                         (__typeof__(LANES_NATIVE(set1_epi32)(0)))b);
+    return (ints)LANES_NATIVE(min_epi32)((native_ints)a, (native_ints)b);
 #else
     return ints_select(a < b, a, b);
 #endif
@@ -272,7 +279,11 @@ LANES_INLINE ints ints_min(ints a, ints b)
 
 LANES_INLINE ints ints_max(ints a, ints b)
 {
-    return a ^ b ^ ints_min(a, b);
+#if LANES > 4
+    return (ints)LANES_NATIVE(max_epi32)((native_ints)a, (native_ints)b);
+#else
+    return ints_select(a > b, a, b);
+#endif
 }
 
 LANES_INLINE int32_t ints_greatest(ints value)
@@ -289,6 +300,40 @@ LANES_INLINE ints ints_gather(const uint32_t *table, ints index)
     return (ints)_mm256_i32gather_epi32((const int *)table, (__m256i)index, 4);
 #else
     return (ints)(words){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+#endif
+}
+
+/* How many values floats_pick chooses among. The wide versions read all of them, so they must exist. */
+#if LANES > 4
+#define LANES_WINDOW (2 * LANES)
+#else
+#define LANES_WINDOW (1 << 30)
+#endif
+
+/* A gather from a short stretch of memory, which is far cheaper than any other. Lanes outside the mask get anything. */
+LANES_INLINE floats floats_pick(const float *window, ints index, lane_mask mask)
+{
+#if LANES == 16
+    (void)mask;
+    return _mm512_permutex2var_ps(floats_load(window), (__m512i)index, floats_load(window + LANES));
+#elif LANES == 8
+    (void)mask;
+    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(floats_load(window), (__m256i)index),
+                            _mm256_permutevar8x32_ps(floats_load(window + LANES), (__m256i)index),
+                            (floats)((words)index << 28));
+#else
+    words at = (words)(index & mask);
+
+    return (floats){window[at[0]], window[at[1]], window[at[2]], window[at[3]]};
+#endif
+}
+
+LANES_INLINE ints ints_pick(const uint32_t *window, ints index, lane_mask mask)
+{
+#if LANES > 4
+    return (ints)floats_pick((const float *)(const void *)window, index, mask);
+#else
+    return ints_gather(window, index & mask);
 #endif
 }
 

@@ -50,7 +50,7 @@ void SIMD_NAME(body_run_write_keys)(body_run *run, const neighbours *grid, const
     uint32_t row = 0;
 
     for (; row + LANES <= run->count; row += LANES) {
-        lane_vectors places = vectors_load_pairs((const float *)(run->position + row));
+        lane_vectors places = vectors_load_pairs(run->position + row);
 
         ints_store(run->keys + row, (int32_t)own.base + size_class_rows(&own, places.y - origin.y) * own.columns +
                                         size_class_columns(&own, places.x - origin.x));

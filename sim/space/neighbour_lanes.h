@@ -15,8 +15,7 @@ LANES_INLINE lane_vectors vectors_load(const float *x, const float *y, int32_t i
     return (lane_vectors){floats_load(x + index), floats_load(y + index)};
 }
 
-/* From x, y, x, y, ... */
-LANES_INLINE lane_vectors vectors_load_pairs(const float *pairs)
+LANES_INLINE lane_vectors vectors_load_pairs(const vec2 *vectors)
 {
 #if LANES == 16
 #define EVERY_OTHER(n)                                                                                                 \
@@ -27,6 +26,7 @@ LANES_INLINE lane_vectors vectors_load_pairs(const float *pairs)
 #else
 #define EVERY_OTHER(n) (n), (n) + 2, (n) + 4, (n) + 6
 #endif
+    const float *pairs = (const float *)vectors;
     floats first = floats_load(pairs);
     floats second = floats_load(pairs + LANES);
 

@@ -35,10 +35,9 @@ float *neighbour_columns(mu_memory *memory, float *block, uint32_t count, void *
 
     block = memory_scratch(memory, block, stride * column_count, sizeof *block);
     for (uint32_t column = 0; block && column < column_count; column++) {
-        float *first = block + column * stride + NEIGHBOURS_GROUP;
+        float *first = block + column * stride;
 
-        memset(first - NEIGHBOURS_GROUP, 0, NEIGHBOURS_GROUP * sizeof *first);
-        memset(first + count, 0, NEIGHBOURS_GROUP * sizeof *first);
+        memset(first + count, 0, (size_t)2 * NEIGHBOURS_GROUP * sizeof *first);
         memcpy(columns[column], (const void *)&first, sizeof first);
     }
     return block;

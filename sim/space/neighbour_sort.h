@@ -61,7 +61,7 @@ void neighbour_sort_free(neighbour_sort *sort);
 
 /*
  * Points each of `columns` at room for `count` four-byte values in one block, which it returns in place of `block`.
- * A vector may be read across either end of a column. NULL when memory has run out.
+ * Two vectors of zeros follow each column. NULL when memory has run out.
  */
 float *neighbour_columns(mu_memory *memory, float *block, uint32_t count, void *const *columns, uint32_t column_count);
 

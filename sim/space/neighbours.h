@@ -15,7 +15,7 @@
 
 enum {
     NEIGHBOURS_MAX_CLASSES = 12,
-    NEIGHBOURS_GROUP = 16,        /* bodies in a group; no vector is wider, and columns have as much padding */
+    NEIGHBOURS_GROUP = 16,        /* bodies in a group; no vector is wider */
     NEIGHBOURS_MAX_VISITS = 2048, /* bodies that one neighbours_nearest weighs, so that a pile is not quadratic */
 };
 

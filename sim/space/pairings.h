@@ -1,8 +1,8 @@
 /*
  * For kernels: finds the neighbours of a block of bodies, which are consecutive in the grid and take a lane each.
  *
- * Bodies that are side by side have neighbours that are side by side. So a pairing is one offset in the grid's order,
- * with the lanes whose body has a possible neighbour at that offset, and a plain unaligned load fetches all of them.
+ * A body's possible neighbours in one row of the grid are a span. Bodies that are side by side have spans that are side
+ * by side, so the next neighbour of every lane, which makes a pairing, can be picked out of two plain vector loads.
  */
 #ifndef SIM_SPACE_PAIRINGS_H
 #define SIM_SPACE_PAIRINGS_H
@@ -20,13 +20,30 @@ typedef struct block {
     floats sight; /* metres beyond its edge */
 } block;
 
-/* `sampled` marks the lanes with too many neighbours in this row to meet them all. */
-typedef void pairing_function(void *context, int32_t offset, lane_mask lanes, lane_mask sampled);
-
 typedef struct lane_spans {
     ints first, end;
-    lane_mask sampled;
+    lane_mask sampled; /* the lanes with too many neighbours in this row to meet them all */
 } lane_spans;
+
+/* Each of `lanes` is paired with the body at base + index. */
+typedef struct pairing {
+    int32_t base;
+    ints index;
+    lane_mask lanes;
+} pairing;
+
+typedef void spans_function(void *context, lane_spans spans);
+typedef void pairing_function(void *context, pairing with);
+
+LANES_INLINE floats their(const float *column, pairing with)
+{
+    return floats_pick(column + with.base, with.index, with.lanes);
+}
+
+LANES_INLINE lane_vectors their_vectors(const float *x, const float *y, pairing with)
+{
+    return (lane_vectors){their(x, with), their(y, with)};
+}
 
 /* Cuts the spans that are too long down to the bodies between two keys, and then to those nearest the middle key. */
 static inline lane_spans trim_spans(const neighbours *grid, lane_spans spans, uint32_t lanes, const ints keys[3],
@@ -53,24 +70,20 @@ static inline lane_spans trim_spans(const neighbours *grid, lane_spans spans, ui
     return spans;
 }
 
-LANES_INLINE void pair_spans(const block *own, lane_spans spans, lane_mask lanes, pairing_function *pair, void *context)
+/* Pairs each lane with every other body of its span, in order. */
+LANES_INLINE void for_each_pairing(const block *own, lane_spans spans, pairing_function *pair, void *context)
 {
-    ints index = own->first + ints_rising();
-    lane_mask some = lanes & ints_less(spans.first, spans.end);
-    ints from = ints_select(some, spans.first - index, ints_of(INT32_MAX));
-    words count = (words)ints_select(some, spans.end - spans.first, ints_of(0));
-    int32_t end = ints_greatest(ints_select(some, spans.end - index, ints_of(INT32_MIN)));
+    for (lane_mask waiting = ints_less(spans.first, spans.end); mask_any(waiting);) {
+        int32_t base = ints_least(ints_select(waiting, spans.first, ints_of(INT32_MAX)));
+        ints index = spans.first - base;
+        lane_mask near = waiting & ints_less(index, ints_of(LANES_WINDOW));
+        ints count = ints_select(near, spans.end - spans.first, ints_of(0));
+        ints self = own->first + ints_rising() - spans.first;
 
-    for (int32_t offset = ints_least(from); offset < end;) {
-        lane_mask paired = words_less((uint32_t)offset - (words)from, count);
-
-        if (!mask_any(paired)) {
-            offset = ints_least(ints_select(ints_less(ints_of(offset), from), from, ints_of(INT32_MAX)));
-            continue;
-        }
-        if (offset != 0)
-            pair(context, offset, paired, spans.sampled);
-        offset++;
+        /* Counting down leaves `self` at zero just when a lane would meet itself. */
+        for (int32_t end = base + ints_greatest(count); base < end; base++, count -= 1, self -= 1)
+            pair(context, (pairing){base, index, ints_less(ints_of(0), count) & words_less((words){0}, (words)self)});
+        waiting = mask_without(waiting, near);
     }
 }
 
@@ -82,8 +95,8 @@ LANES_INLINE ints most_in_row(const size_class *size, floats reach)
     return ints_from_floats(floats_min(reach * per_metre + 4, floats_of(512)));
 }
 
-LANES_INLINE void pair_with_class(const neighbours *grid, const size_class *size, const block *own,
-                                  pairing_function *pair, void *context)
+LANES_INLINE void span_class(const neighbours *grid, const size_class *size, const block *own, spans_function *visit,
+                             void *context)
 {
     lane_mask active = own->active & floats_less(own->radius, floats_of(size->widest * PAIRINGS_MAX_SIZE_RATIO));
     floats reach = floats_where(active, own->radius + own->sight + size->widest);
@@ -114,17 +127,18 @@ LANES_INLINE void pair_with_class(const neighbours *grid, const size_class *size
 
         /* Where bodies are sparse one bucket spans several rows, and nobody must be met twice. */
         spans.first = ints_max(spans.first, seen);
-        seen = ints_select(lanes, ints_max(spans.end, seen), seen);
-        pair_spans(own, spans, lanes, pair, context);
+        spans.end = ints_select(lanes, spans.end, ints_of(0));
+        seen = ints_max(spans.end, seen);
+        visit(context, spans);
     }
 }
 
 /* Each lane meets its neighbours in the grid's order, whichever bodies share its block. */
-LANES_INLINE void for_each_pairing(const neighbours *grid, const block *own, pairing_function *pair, void *context)
+LANES_INLINE void for_each_span(const neighbours *grid, const block *own, spans_function *visit, void *context)
 {
     for (const size_class *size = grid->classes; size < grid->classes + grid->class_count; size++)
         if (size->count > 0 && !size->aloft)
-            pair_with_class(grid, size, own, pair, context);
+            span_class(grid, size, own, visit, context);
 }
 
 #endif
