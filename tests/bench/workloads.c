@@ -9,7 +9,7 @@
 
 static const double MARGIN = 30; /* metres of empty ground on every side */
 
-MU_PRINTF(2) static Pb__Scenario *read_scenario(arena *arena, const char *format, ...)
+Pb__Scenario *workload_scenario(arena *arena, const char *format, ...)
 {
     char text[4096];
     mu_error error = {0};
@@ -46,7 +46,7 @@ Pb__Scenario *workload_crossing(uint32_t agents, arena *arena)
     const double shift = block + 3;
     const double height = block + 2 * MARGIN;
     /* clang-format off */
-    Pb__Scenario *scenario = read_scenario(arena,
+    Pb__Scenario *scenario = workload_scenario(arena,
         "{'id': 'crossing', 'seed': 1, 'ephemeral': true, 'terrain': {'width': %.0f, 'height': %.0f},"
         " 'templates': [{'id': 'walker', 'movement': {'speed': 3, 'acceleration': 8}}],"
         " 'spawns': [" SQUARE("walker", 1, 1.5, 0.1) ", " SQUARE("walker", 2, 1.5, 0.1) "],"
@@ -71,7 +71,7 @@ Pb__Scenario *workload_battle(uint32_t agents, arena *arena)
     const uint32_t side = (uint32_t)lround(sqrt(agents / 4.0));
     const double size = side * 4 + 2 * MARGIN;
     /* clang-format off */
-    Pb__Scenario *scenario = read_scenario(arena,
+    Pb__Scenario *scenario = workload_scenario(arena,
         "{'id': 'battle', 'seed': 1, 'ephemeral': true, 'terrain': {'width': %.0f, 'height': %.0f},"
         " 'tactics': {'maxAssigneesPerTarget': 3},"
         " 'templates': [{'id': 'melee', " FIGHTER ", 'attack': {'damage': 10, 'critChance': 0.1}},"

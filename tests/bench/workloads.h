@@ -6,6 +6,9 @@
 
 typedef Pb__Scenario *workload(uint32_t agents, arena *arena);
 
+/* A scenario from a printf format of JSON, in which ' stands for ". A failure ends the benchmark. */
+Pb__Scenario *workload_scenario(arena *arena, const char *format, ...) MU_PRINTF(2);
+
 /* Two square blocks swap places through each other. Nobody fights. */
 workload workload_crossing;
 
