@@ -27,8 +27,12 @@ static uint64_t checksum_of(const uint8_t *snapshot, size_t size)
     return XXH3_64bits(snapshot + offsetof(header, format), size - offsetof(header, format));
 }
 
-void state_seal(uint8_t *snapshot, size_t size)
+void state_seal(uint8_t *snapshot, size_t size, uint32_t rules_version, size_t unpacked_bytes)
 {
+    header head = {{0}, 0, STATE_FORMAT, rules_version, unpacked_bytes};
+
+    memcpy(head.magic, MAGIC, sizeof MAGIC);
+    memcpy(snapshot, &head, sizeof head);
     memcpy(snapshot + offsetof(header, checksum), &(uint64_t){checksum_of(snapshot, size)}, sizeof(uint64_t));
 }
 
@@ -62,17 +66,17 @@ static bool too_large(mu_error *error, const char *state, uint64_t size, size_t 
 bool state_encode(const state_capture *capture, ProtobufCBinaryData *snapshot, mu_error *error)
 {
     const ProtobufCMessage *state = (const ProtobufCMessage *)capture->state;
-    header head = {{0}, 0, STATE_FORMAT, capture->rules_version, protobuf_c_message_get_packed_size(state)};
+    size_t unpacked_bytes = protobuf_c_message_get_packed_size(state);
 
-    if (head.unpacked_bytes > STATE_MAX_UNPACKED_BYTES)
-        return too_large(error, "unpacked", head.unpacked_bytes, STATE_MAX_UNPACKED_BYTES);
+    if (unpacked_bytes > STATE_MAX_UNPACKED_BYTES)
+        return too_large(error, "unpacked", unpacked_bytes, STATE_MAX_UNPACKED_BYTES);
 
-    size_t room = sizeof head + ZSTD_compressBound(head.unpacked_bytes);
-    compressor self = {{append}, ZSTD_createCCtx(), {malloc(room), room, sizeof head}, false};
+    size_t room = sizeof(header) + ZSTD_compressBound(unpacked_bytes);
+    compressor self = {{append}, ZSTD_createCCtx(), {malloc(room), room, sizeof(header)}, false};
     self.failed = !self.context || !self.out.dst;
     if (!self.failed) {
         ZSTD_CCtx_setParameter(self.context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-        ZSTD_CCtx_setPledgedSrcSize(self.context, head.unpacked_bytes);
+        ZSTD_CCtx_setPledgedSrcSize(self.context, unpacked_bytes);
         protobuf_c_message_pack_to_buffer(state, &self.buffer);
         compress(&self, (ZSTD_inBuffer){"", 0, 0}, ZSTD_e_end);
     }
@@ -85,9 +89,7 @@ bool state_encode(const state_capture *capture, ProtobufCBinaryData *snapshot, m
 
     uint8_t *shrunk = realloc(self.out.dst, self.out.pos);
     *snapshot = (ProtobufCBinaryData){self.out.pos, shrunk ? shrunk : self.out.dst};
-    memcpy(head.magic, MAGIC, sizeof MAGIC);
-    memcpy(snapshot->data, &head, sizeof head);
-    state_seal(snapshot->data, snapshot->len);
+    state_seal(snapshot->data, snapshot->len, capture->rules_version, unpacked_bytes);
     return true;
 }
 

@@ -55,8 +55,8 @@ static inline bool state_saves_values(const ecs_element *element)
     return element->def->use != MU_USE_SCRATCH && element->size && element->storage != MU_CHUNK_FRAGMENT;
 }
 
-/* Writes the checksum of a snapshot that is otherwise complete. */
-void state_seal(uint8_t *snapshot, size_t size);
+/* Writes the header of a snapshot whose zstd frame is in place. */
+void state_seal(uint8_t *snapshot, size_t size, uint32_t rules_version, size_t unpacked_bytes);
 
 /* ---- Import ---- */
 

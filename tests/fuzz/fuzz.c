@@ -24,7 +24,7 @@ static const char ARENA_SCENARIO[] =
     "\"sessions\":[{\"id\":\"a\",\"team\":1,\"planId\":\"a\",\"assigneeSources\":[{\"team\":{}}],"
     "\"targetSources\":[{\"team\":{\"team\":2}}]}]}";
 
-static void insist(bool held, const char *what)
+void fuzz_insist(bool held, const char *what)
 {
     if (!held) {
         fprintf(stderr, "%s\n", what);
@@ -77,8 +77,9 @@ static void check_json_round_trip(const ProtobufCMessage *request, arena *memory
 
     /* Output fields are never checked, so they may hold what JSON input refuses; and a list is a level in JSON alone.
      */
-    insist(read == NULL ? error.field[0] != '\0' || strstr(error.message, "limit") != NULL : strcmp(text, again) == 0,
-           "the request does not read back from its JSON");
+    fuzz_insist(read == NULL ? error.field[0] != '\0' || strstr(error.message, "limit") != NULL
+                             : strcmp(text, again) == 0,
+                "the request does not read back from its JSON");
     free(text);
     free(again);
 }
@@ -93,7 +94,7 @@ static void submit(world *battle, const Pb__Input *input, arena *memory)
     mu_error error = {0};
 
     if (!world_submit(battle, input, (input_source){0}, memory, &result, &error) && small && !world_is_broken(battle))
-        insist(world_hash(battle) == before, "a refused input changed the world");
+        fuzz_insist(world_hash(battle) == before, "a refused input changed the world");
 }
 
 /* A message of a kind that an input can hold, such as a Spawn, is submitted as that input. */
@@ -139,7 +140,7 @@ static world *create_arena(arena *memory)
         api_json_read(&pb__scenario__descriptor, ARENA_SCENARIO, sizeof ARENA_SCENARIO - 1, memory, &error);
     world *battle = scenario != NULL ? world_create(scenario, NULL, &FUZZ_WORLD_OPTIONS, &error) : NULL;
 
-    insist(battle != NULL && world_tick(battle, &error), error.message);
+    fuzz_insist(battle != NULL && world_tick(battle, &error), error.message);
     return battle;
 }
 

@@ -9,6 +9,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* With little memory, so that an input that asks for a huge world is refused quickly. */
 extern const world_options FUZZ_WORLD_OPTIONS;
 
+/* Aborts, saying what, unless it held. */
+void fuzz_insist(bool held, const char *what);
+
 /* Steps a world for a while, looks at it and destroys it. Takes NULL too. */
 void fuzz_step_and_destroy(world *battle);
 

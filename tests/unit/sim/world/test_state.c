@@ -1,5 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "muster/v1/common.pb-c.h"
 #include "sim/world/state_internal.h"
@@ -313,21 +314,17 @@ TEST(every_cut_and_every_changed_byte_is_noticed)
     }
 }
 
-static const char *refusal_with_header_byte(size_t at, uint8_t value)
+TEST(a_newer_format_or_a_false_size_is_refused_with_the_cause)
 {
     ProtobufCBinaryData bytes = encode(capture_of(filled(1)));
 
-    bytes.data[at] = value;
-    state_seal(bytes.data, bytes.len);
-    return import(empty(1), bytes, 1);
-}
-
-TEST(a_newer_format_or_a_false_size_is_refused_with_the_cause)
-{
-    CHECK_CONTAINS(refusal_with_header_byte(16, STATE_FORMAT + 1),
-                   "INVALID_ARGUMENT: the snapshot is from a newer format");
-    CHECK_CONTAINS(refusal_with_header_byte(26, 1), "does not unpack to the size that it states");
-    CHECK_CONTAINS(refusal_with_header_byte(29, 1), "RESOURCE_EXHAUSTED");
+    state_seal(bytes.data, bytes.len, 1, 100000);
+    CHECK_CONTAINS(import(empty(1), bytes, 1), "does not unpack to the size that it states");
+    state_seal(bytes.data, bytes.len, 1, (size_t)STATE_MAX_UNPACKED_BYTES + 1);
+    CHECK_CONTAINS(import(empty(1), bytes, 1), "RESOURCE_EXHAUSTED");
+    bytes.data[16] = STATE_FORMAT + 1;
+    memcpy(bytes.data + 8, &(uint64_t){XXH3_64bits(bytes.data + 16, bytes.len - 16)}, 8);
+    CHECK_CONTAINS(import(empty(1), bytes, 1), "INVALID_ARGUMENT: the snapshot is from a newer format");
 }
 
 TEST(an_import_survives_the_failure_of_any_allocation)
