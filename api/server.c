@@ -39,10 +39,11 @@ static void fill_limits(api_limits *limits)
 
 static bool start_workers(api_server *server, mu_error *error)
 {
-    const long processors = sysconf(_SC_NPROCESSORS_ONLN);
+    const size_t count = sysconf(_SC_NPROCESSORS_ONLN) > FEWEST_WORKERS ? MOST_WORKERS : FEWEST_WORKERS;
 
-    server->workers = api_workers_start("muster-codec", processors > FEWEST_WORKERS ? MOST_WORKERS : FEWEST_WORKERS);
-    return server->workers != NULL || error_out_of_memory(error);
+    server->workers = api_workers_start("muster-encode", count);
+    server->decoders = api_workers_start("muster-decode", FEWEST_WORKERS);
+    return (server->workers != NULL && server->decoders != NULL) || error_out_of_memory(error);
 }
 
 static bool start_listeners(api_server *server, mu_error *error)
@@ -109,7 +110,8 @@ void api_server_destroy(api_server *server)
     if (server == NULL)
         return;
     api_server_stop(server);
-    if (!api_workers_stop(server->workers, WORKERS_STOP_SECONDS) || server->calls > 0) {
+    if (!api_workers_stop(server->decoders, WORKERS_STOP_SECONDS) ||
+        !api_workers_stop(server->workers, WORKERS_STOP_SECONDS) || server->calls > 0) {
         api_log_print(&server->options.log, API_LOG_ERROR, "%u calls were never finished", server->calls + 0);
         return;
     }

@@ -116,20 +116,27 @@ bool api_call_check_body_size(const api_call *call, size_t size, mu_error *error
                    upload ? "upload" : "request body", limit, (double)limit / (1 << 20));
 }
 
+bool api_server_charge(api_server *server, size_t size, mu_error *error)
+{
+    const size_t limit = server->options.limits.buffered_bytes;
+
+    return atomic_fetch_add(&server->buffered_bytes, size) < limit ||
+           mu_fail(error, MU_UNAVAILABLE,
+                   "the limit of %zu MiB for all requests and answers on their way is reached; try again shortly",
+                   limit >> 20);
+}
+
 bool api_call_add_body(api_call *call, const void *data, size_t size, mu_error *error)
 {
-    const size_t limit = call->server->options.limits.buffered_bytes;
-
     if (!api_call_check_body_size(call, call->body.size + size, error))
         return false;
     call->request_bytes += size;
     call->buffered_bytes += size;
     /* Small requests always get through, and the limit on calls bounds them. */
-    if (atomic_fetch_add(&call->server->buffered_bytes, size) + size > limit && call->buffered_bytes > API_INLINE_BYTES)
-        return mu_fail(error, MU_UNAVAILABLE,
-                       "the limit of %zu MiB for all requests being received is reached; try "
-                       "again shortly",
-                       limit >> 20);
+    if (call->buffered_bytes <= API_INLINE_BYTES)
+        api_server_charge(call->server, size, NULL);
+    else if (!api_server_charge(call->server, size, error))
+        return false;
     api_buffer_add(&call->body, data, size);
     return !call->body.failed || error_out_of_memory(error);
 }
@@ -174,7 +181,7 @@ static bool decode(api_call *call, mu_error *error)
 
         api_call_free_body(call);
         call->buffered_bytes = held;
-        atomic_fetch_add(&call->server->buffered_bytes, held);
+        api_server_charge(call->server, held, NULL);
     }
     return decoded && check_world(call, error);
 }
@@ -207,7 +214,7 @@ void api_call_start(api_call *call)
     call->scheduled = true; /* The call has one job, which decoding has first. */
     call->job = (api_job){.run = decode_and_dispatch, .context = call};
     if (call->body.size > API_INLINE_BYTES)
-        api_workers_post(call->server->workers, &call->job);
+        api_workers_post(call->server->decoders, &call->job);
     else
         decode_and_dispatch(call);
 }

@@ -206,10 +206,18 @@ void api_stream_replace(api_call *call, api_payload *payload)
     enqueue(call, payload, true);
 }
 
-static bool add_chunk(api_payload *payload, const ProtobufCMessageDescriptor *descriptor, const char *data, size_t size)
+static void refund_chunk(void *server)
 {
-    ProtobufCMessage *chunk = message_new(api_payload_arena(payload), descriptor);
+    atomic_fetch_sub(&((api_server *)server)->buffered_bytes, CHUNK_BYTES);
+}
 
+/* It is on the server's account until it has been written. */
+static bool make_chunk(api_call *call, api_payload *payload, const char *data, size_t size)
+{
+    ProtobufCMessage *chunk = message_new(api_payload_arena(payload), call->method->response);
+
+    api_server_charge(call->server, CHUNK_BYTES, NULL);
+    api_payload_on_release(payload, refund_chunk, call->server);
     if (chunk != NULL)
         *api_raw_data(chunk) = (ProtobufCBinaryData){size, arena_copy(api_payload_arena(payload), data, size)};
     return api_payload_add(payload, chunk, 0);
@@ -218,12 +226,15 @@ static bool add_chunk(api_payload *payload, const ProtobufCMessageDescriptor *de
 /* A payload a chunk, so that memory is given back as the reader goes. */
 void api_stream_send_bytes(api_call *call, const void *data, size_t size)
 {
+    mu_error error;
+
+    if (api_stream_backlog(call) == 0 && !api_server_charge(call->server, 0, &error))
+        api_call_interrupt(call, &error);
     for (size_t at = 0; at < size && !call->left; at += CHUNK_BYTES) {
         api_payload *payload = api_payload_create();
         const size_t length = size - at < CHUNK_BYTES ? size - at : CHUNK_BYTES;
 
-        send_if_made(call, payload,
-                     payload != NULL && add_chunk(payload, call->method->response, (const char *)data + at, length));
+        send_if_made(call, payload, payload != NULL && make_chunk(call, payload, (const char *)data + at, length));
     }
 }
 

@@ -4,6 +4,18 @@
 #include "api/call/transport.h"
 #include "proto/support/message.h"
 
+/* A large answer waits in memory for its reader. That of a change is never refused, since the change has been made. */
+static void charge_answer(api_call *call)
+{
+    const bool reads = call->method->access == SCHEMA_READ || call->method->access == SCHEMA_TEAM_READ;
+    const size_t size = call->encoded.size + call->memory.used;
+
+    if (size <= API_INLINE_BYTES)
+        return;
+    call->buffered_bytes += size;
+    api_server_charge(call->server, size, reads ? &call->error : NULL);
+}
+
 void api_call_send_outcome(api_call *call)
 {
     if (call->answer != NULL) {
@@ -12,6 +24,7 @@ void api_call_send_outcome(api_call *call)
             api_buffer_add_text(&call->encoded, "\n");
         if (call->encoded.failed)
             error_out_of_memory(&call->error);
+        charge_answer(call);
         call->response_bytes += call->encoded.size;
     }
     call->operations->finish(call);

@@ -31,6 +31,7 @@ struct api_server {
     api_address http_address, grpc_address;
     api_certificate certificate;
     api_workers *workers;
+    api_workers *decoders; /* apart, since one request can take a second to decode and streams must not wait for it */
     api_rest *rest;
     api_grpc *grpc;
     pthread_rwlock_t dispatching;
@@ -118,6 +119,9 @@ bool api_call_check_body_size(const api_call *call, size_t size, mu_error *error
 /* Adds to the body, within its limit and the server's. */
 bool api_call_add_body(api_call *call, const void *data, size_t size, mu_error *error);
 void api_call_free_body(api_call *call);
+
+/* Puts bytes on the server's account, for the caller to take off again. False if it was already at its limit. */
+bool api_server_charge(api_server *server, size_t size, mu_error *error);
 
 /* Whether a caller that has taken this long over so many bytes is too slow. */
 bool api_too_slow(const api_server *server, double seconds, size_t bytes);

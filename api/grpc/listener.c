@@ -12,7 +12,7 @@ enum {
     CALLS_PER_CONNECTION = 1024
 };
 enum {
-    KEEPALIVE_TIMEOUT_MS = 20000,
+
     SHORTEST_PING_INTERVAL_MS = 1000
 };
 
@@ -114,7 +114,7 @@ static grpc_server *create_core(const api_limits *limits)
         api_grpc_number(GRPC_ARG_MAX_CONNECTION_IDLE_MS, (size_t)limits->idle_seconds * 1000),
         api_grpc_number(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, (size_t)limits->request_seconds * 1000),
         api_grpc_number(GRPC_ARG_KEEPALIVE_TIME_MS, (size_t)limits->idle_seconds * 1000),
-        api_grpc_number(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, KEEPALIVE_TIMEOUT_MS),
+        api_grpc_number(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, (size_t)limits->request_seconds * 1000),
         api_grpc_number(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1),
         api_grpc_number(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0),
         api_grpc_number(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, SHORTEST_PING_INTERVAL_MS / 2),

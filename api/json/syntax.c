@@ -60,6 +60,7 @@ static const mistake MISTAKES[] = {
     {"//", NO_COMMENTS},
     {"/*", NO_COMMENTS},
     {"#", NO_COMMENTS},
+    {"```", "this is a Markdown fence; keep only the JSON inside it"},
     {"'", STRAIGHT_QUOTES},
     {"\xE2\x80\x9C", STRAIGHT_QUOTES},
     {"\xE2\x80\x9D", STRAIGHT_QUOTES},

@@ -9,7 +9,7 @@
 #include "api/rest/rest.h"
 
 enum {
-    HEARTBEAT_SECONDS = 15,
+    HEARTBEATS_PER_IDLE_TIMEOUT = 4,
     OVER_LIMIT_SECONDS = 2,
     LINGER_SECONDS = 5,
     READS_PER_DRAIN = 16
@@ -61,7 +61,7 @@ static void visit(rest_connection *connection, api_stop_stage stage, double now)
         return;
     api_call_wind_down(&exchange->call, stage);
     if (exchange->phase == REST_STREAMING && connection->suspended && !exchange->call.method->raw &&
-        now - connection->since > HEARTBEAT_SECONDS) {
+        (now - connection->since) * HEARTBEATS_PER_IDLE_TIMEOUT > exchange->call.server->options.limits.idle_seconds) {
         exchange->heartbeat_due = true;
         connection->since = now;
         rest_resume(connection);

@@ -80,6 +80,34 @@ TEST(raw_bytes_that_fail_midway_do_not_look_whole)
     CHECK(strstr(all, "\r\n0\r\n") == NULL);
 }
 
+static const char *large_answer(fake_server *fake, const char *line)
+{
+    http_client *client = http_ask(fake, line, "", "");
+    api_call *call = fake_take(fake);
+
+    arena_take(api_call_arena(call), 1, 100000);
+    fake_reply(call);
+    return http_response(client);
+}
+
+TEST(unread_downloads_hold_back_large_reads_but_not_the_answer_to_a_change)
+{
+    enum {
+        SIZE = 24 << 20
+    };
+    fake_server *fake = fake_start((api_server_options){.limits.buffered_bytes = 1 << 20});
+    http_client *stalled = http_ask(fake, "GET /v1/worlds/a/snapshot", "", "");
+    api_call *call = fake_take(fake);
+
+    api_stream_send_bytes(call, arena_zeroed(test_arena(), SIZE, 1), SIZE);
+    api_stream_end(call);
+    CHECK_CONTAINS(large_answer(fake, "GET /v1/worlds"), "HTTP/1.1 503");
+    CHECK_CONTAINS(large_answer(fake, "POST /v1/worlds"), "HTTP/1.1 200");
+    http_hang_up(stalled);
+    AWAIT(api_server_describe(fake->server).calls == 0);
+    CHECK_CONTAINS(large_answer(fake, "GET /v1/worlds"), "HTTP/1.1 200");
+}
+
 TEST(a_handler_hears_that_its_caller_has_left)
 {
     fake_server *fake = fake_start((api_server_options){0});
@@ -97,21 +125,27 @@ TEST(a_handler_hears_that_its_caller_has_left)
     CHECK_EQUAL(fake->last_code, MU_CANCELLED);
 }
 
-TEST(a_caller_that_trickles_is_dropped)
+TEST(a_caller_that_trickles_is_dropped_but_a_quiet_stream_gets_heartbeats)
 {
     static const char HEADERS[] = "POST /v1/worlds HTTP/1.1\r\nContent-Length: 9000\r\n\r\n";
     fake_server *fake = fake_start((api_server_options){.limits = {.idle_seconds = 1, .request_seconds = 1}});
+    http_client *watcher = http_ask(fake, WATCH, "", "");
+    api_call *call = fake_take(fake);
     http_client *in_headers = http_connect(fake->status.http.port);
     http_client *in_body = http_connect(fake->status.http.port);
 
+    api_stream_begin(call);
     http_send(in_body, HEADERS, sizeof HEADERS - 1);
-    AWAIT(api_server_describe(fake->server).http_connections == 2);
-    for (int waited = 0; api_server_describe(fake->server).http_connections > 0; waited++) {
+    AWAIT(api_server_describe(fake->server).http_connections == 3);
+    for (int waited = 0; api_server_describe(fake->server).http_connections > 1; waited++) {
         send(in_headers->socket, "G", 1, MSG_NOSIGNAL);
         send(in_body->socket, " ", 1, MSG_NOSIGNAL);
         REQUIRE(fake_pause(waited));
     }
-    CHECK_EQUAL(fake->dispatched, 0);
+    CHECK_EQUAL(fake->dispatched, 1);
+    CHECK(!api_call_left(call));
+    api_stream_end(call);
+    CHECK_CONTAINS(http_read_until(watcher, "\r\n0\r\n\r\n"), "\r\n:\n\n");
 }
 
 TEST(stopping_ends_open_streams_and_their_handlers_can_finish_later)
