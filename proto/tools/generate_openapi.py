@@ -145,7 +145,13 @@ class Document:
         if rest:
             return self.parameter(self.schema.message(field.type_name), rest, place, name)
         about = self.about(message, field)
-        return {"name": name, "in": place, "required": place == "path", "description": about, "schema": self.shape(field)}
+        return {
+            "name": name,
+            "in": place,
+            "required": place == "path",
+            "description": about,
+            "schema": self.shape(field),
+        }
 
     def query(self, message: Message, without: tuple[str, ...], prefix: str = "") -> Iterator[Json]:
         for field in message.proto.field:
