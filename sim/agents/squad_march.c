@@ -120,9 +120,9 @@ static void restart(const squads *self, squad *group, const muster *movers)
         x += (double)position_of(self, movers->views[index]).x;
         y += (double)position_of(self, movers->views[index]).y;
     }
-    group->centre = (vec2){(float)(x / movers->count), (float)(y / movers->count)};
+    group->centre = terrain_clamp(self->ground, (vec2){(float)(x / movers->count), (float)(y / movers->count)});
     if (terrain_blocked(self->ground, group->centre))
-        group->centre = position_of(self, movers->views[0]);
+        group->centre = terrain_clamp(self->ground, position_of(self, movers->views[0]));
     group->slot = group->plan.has_destination ? SLOT_MARCHING : SLOT_RALLY;
     group->set_off = false;
     group->corner_count = group->next_corner = 0;
@@ -260,7 +260,8 @@ static bool find_route(squads *self, squad *group)
     else if (router_work(self->router) >= ROUTING_BUDGET || router_answer(self->router, &trip, 1, ROUTING_BUDGET) == 0)
         return false;
     memset(group->corners, 0, sizeof group->corners);
-    memcpy(group->corners, trip.route.items, trip.route.count * sizeof *group->corners);
+    for (uint32_t corner = 0; corner < trip.route.count; corner++)
+        group->corners[corner] = terrain_clamp(self->ground, trip.route.items[corner]);
     group->corner_count = trip.route.count;
     group->next_corner = 0;
     group->last_corner_ends = trip.route.ending == ROUTE_COMPLETE;
@@ -283,7 +284,7 @@ static void advance(squads *self, squad *group)
 
     group->set_off = true;
     if (distance > step) {
-        group->centre = vec2_advance(group->centre, way, step / distance);
+        group->centre = terrain_clamp(self->ground, vec2_advance(group->centre, way, step / distance));
         return;
     }
     group->centre = group->corners[group->next_corner++];

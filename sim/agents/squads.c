@@ -335,6 +335,15 @@ static bool check_members(const squads *self, uint32_t id, uint32_t *total, mu_e
     return true;
 }
 
+static bool is_on_terrain(const squads *self, const squad *group)
+{
+    bool within = group->slot == SLOT_NONE || terrain_contains(self->ground, group->centre);
+
+    for (uint32_t corner = 0; corner < group->corner_count; corner++)
+        within &= terrain_contains(self->ground, group->corners[corner]);
+    return within;
+}
+
 static bool restore(void *data, mu_error *error)
 {
     squads *self = data;
@@ -348,6 +357,8 @@ static bool restore(void *data, mu_error *error)
     for (uint32_t id = 0; (id = mu_family_after(self->family, id));) {
         if (!text_is_id(squads_name(self, id)) || squads_find(self, squads_name(self, id)) != SQUAD_NONE)
             return mu_invalid(error, NULL, "squads", "squad %u has no proper name of its own", id);
+        if (!is_on_terrain(self, squad_of(self, id)))
+            return mu_invalid(error, NULL, "squads", "squad %u is off the terrain", id);
         if (!check_members(self, id, &links, error))
             return false;
         if (!index_name(self, id))
