@@ -38,6 +38,7 @@ typedef struct goal {
     float patience;   /* movement's: rises to 1 while bodies at rest are in the way, and then the agent settles */
     uint8_t kind;     /* a goal_kind */
     uint8_t progress; /* a goal_progress */
+    bool met_crowd;   /* movement's: it has touched somebody who has settled at the same place */
 } goal;
 
 /* Cheap to repeat every tick: the same goal again keeps its progress. */

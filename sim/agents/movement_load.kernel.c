@@ -165,6 +165,15 @@ LANES_INLINE lane_vectors aim(const crowd *bodies, const loading *own, bool rout
     return want;
 }
 
+LANES_INLINE ints flow_of(const loading *own, lane_vectors velocity)
+{
+    /* Never zero, since the hash would then make it a denormal number, and slow. */
+    floats speed = floats_max(vectors_dot(velocity, own->toward) / own->distance, floats_of(0)) + 1e-3F;
+    words hash = ((words)own->place.x * 0x9E3779B1U ^ (words)own->place.y) * 0x85EBCA77U >> 16;
+
+    return ((ints)speed & ~FLOW_PLACE_BITS) | (ints)hash;
+}
+
 /* How far an agent can move with no need to look at its goal, the walls or the terrain's edge. */
 LANES_INLINE floats margin_of(const movement *self, const loading *own)
 {
@@ -221,6 +230,7 @@ LANES_INLINE void load_block(const movement *self, batch *agents, int32_t slot, 
     ints_store(bodies->stance + first, stance_of(&own));
     vectors_store(bodies->place_x, bodies->place_y, first, vectors_select(own.held, own.at, own.place));
     vectors_store(bodies->velocity_x, bodies->velocity_y, first, velocity);
+    ints_store(bodies->flow + first, flow_of(&own, velocity));
     floats_store(bodies->reach + first, own.reach);
     floats_store(bodies->margin + first, margin_of(self, &own));
     if (bodies->walled)

@@ -22,7 +22,7 @@ static bool reserve_columns(movement *self)
                              &bodies->want_y,     &bodies->remaining,    &bodies->reach,   &bodies->velocity_x,
                              &bodies->velocity_y, &bodies->speed,        &bodies->cruise,  &bodies->give,
                              &bodies->squeeze,    &bodies->acceleration, &bodies->moved_x, &bodies->moved_y,
-                             &bodies->parted_x,   &bodies->parted_y,     &bodies->margin};
+                             &bodies->parted_x,   &bodies->parted_y,     &bodies->margin,  &bodies->flow};
 
     self->columns = neighbour_columns(self->memory, self->columns, count, columns, COUNT_OF(columns));
     return self->columns && MEMORY_SCRATCH(self->memory, self->range_slack, count / RANGE_BODIES + 1) &&
@@ -120,27 +120,32 @@ static void stop_short(const terrain *ground, const stepped *agent, float distan
     aim->progress = reachable ? GOAL_ARRIVED : GOAL_UNREACHABLE;
     aim->leash = distance;
     aim->patience = 0;
+    aim->met_crowd = false;
 }
 
-/* An agent makes do after a second against the crowd at its goal, or after longer against anything else at rest. */
+/*
+ * An agent that meets the crowd at its goal has a second to work its way in or round, and then settles against it. One
+ * that anything else at rest holds up makes do after longer.
+ */
 static void lose_patience(const movement *self, const stepped *agent, float distance_squared)
 {
     goal *aim = &agent->run->goal[agent->row];
     float near = aim->reach + agent->radius * 2;
-    bool held_up = agent->obstacle == OBSTACLE_RESTING ||
-                   (distance_squared < near * near && route_of(agent->run, agent->row) != WAYPOINT_VIA);
-    float rate = -PATIENCE_RETURN;
+    bool at_crowd = agent->obstacle == OBSTACLE_CROWD;
+    bool nearly_there = distance_squared < near * near && route_of(agent->run, agent->row) != WAYPOINT_VIA;
+    bool stuck = aim->kind == GOAL_GO && (agent->obstacle == OBSTACLE_RESTING || nearly_there) &&
+                 agent->headway < AVOIDANCE_STUCK && agent->run->mobility[agent->row].pace > 0;
 
-    if (agent->obstacle == OBSTACLE_CROWD)
-        rate = 1;
-    else if (aim->kind == GOAL_GO && held_up && agent->headway < AVOIDANCE_STUCK &&
-             agent->run->mobility[agent->row].pace > 0)
-        rate = 1 / STUCK_SECONDS;
+    aim->met_crowd |= at_crowd;
+
+    float rate = aim->met_crowd ? 1 : stuck ? 1 / STUCK_SECONDS : -PATIENCE_RETURN;
     aim->patience = clamp_float(aim->patience + rate * self->tick_seconds, 0, 1);
-    if (aim->patience < 1)
+    if (aim->patience < 1 || !(at_crowd || stuck))
         return;
+
+    bool as_near_as_may_be = aim->met_crowd || nearly_there;
     stop_short(self->ground, agent, sqrtf(distance_squared) + agent->radius * 2);
-    if (agent->obstacle != OBSTACLE_CROWD && distance_squared >= near * near)
+    if (!as_near_as_may_be)
         aim->progress = GOAL_UNREACHABLE;
 }
 

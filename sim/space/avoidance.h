@@ -19,6 +19,7 @@ typedef enum stance {
 } stance;
 
 enum {
+    FLOW_PLACE_BITS = 0xFFFF,
     AVOIDANCE_OUTCOME_BODIES = 256,
     AVOIDANCE_CONTACT_WORDS = 8, /* for each body */
 };
@@ -35,8 +36,9 @@ typedef struct crowd {
     float *remaining;         /* metres until it is within reach of its goal */
     float *reach;
     float *velocity_x, *velocity_y;
-    float *speed;  /* the fastest that it can be moved; zero if it is immovable */
-    float *cruise; /* the fastest that it walks */
+    uint32_t *flow; /* a float: how fast it is going the way that it wants. Its lowest bits are a hash of its place */
+    float *speed;   /* the fastest that it can be moved; zero if it is immovable */
+    float *cruise;  /* the fastest that it walks */
     float *acceleration;
     float *give;    /* how readily it gives way, against others */
     float *squeeze; /* from 0 to 1: how hard it tries to get by others. Read only if there are walls */

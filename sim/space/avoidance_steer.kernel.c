@@ -20,9 +20,11 @@ typedef struct steering {
     lane_vectors want, way; /* the preferred velocity, and its direction */
     floats look_ahead;      /* no further than it has to go: whoever is beyond its goal is not in its way */
     floats per_sight, sharpness;
+    ints flow;
 
     lane_vectors sidestep;
     floats least_gap; /* to a body ahead that goes the same way */
+    floats most_pace; /* that those bodies leave it */
     floats buried;
     lane_spans contacts; /* within the span in hand */
     uint32_t *noted;
@@ -54,6 +56,12 @@ LANES_INLINE void steer_round(void *context, pairing with)
     floats aside = floats_abs(vectors_cross(met.between, state->way));
     lanes &= floats_less(floats_of(0), along) & floats_less(aside, met.radii * HEADWAY_WIDTH);
     state->least_gap = floats_select(lanes, floats_min(state->least_gap, gap), state->least_gap);
+
+    /* Those bound for one place go as a pack. Others string out, which leaves room for crossing traffic. */
+    ints flow = ints_pick(state->bodies->flow + with.base, with.index, with.lanes);
+    lane_mask in_pack = ints_less((flow ^ state->flow) & FLOW_PLACE_BITS, ints_of(1));
+    floats pace = floats_where(in_pack, (floats)flow) + gap * (1 / HEADWAY_SECONDS);
+    state->most_pace = floats_select(lanes, floats_min(state->most_pace, pace), state->most_pace);
 }
 
 LANES_INLINE void stand_by(void *context, pairing with)
@@ -101,7 +109,7 @@ LANES_INLINE lane_vectors desired_velocity(const steering *state, floats pace)
     const crowd *bodies = state->bodies;
     int32_t first = state->own.first;
     floats cruise = floats_load(bodies->cruise + first);
-    floats behind = (state->least_gap - state->own.radius * (2 * TOUCH)) * (1 / HEADWAY_SECONDS);
+    floats behind = state->most_pace - state->own.radius * (2 * TOUCH / HEADWAY_SECONDS);
     floats crawl =
         cruise * CRAWL * floats_clamp(1 + state->least_gap / (state->own.sight * PRESSED + 1e-6F), LEAST_SHOVE, 1);
     floats capped = floats_min(pace, floats_max(behind, crawl));
@@ -127,7 +135,9 @@ LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
         .look_ahead = floats_min(own.sight, floats_load(bodies->remaining + first)),
         .per_sight = SIDESTEP / floats_max(own.sight, floats_of(1e-3F)),
         .sharpness = SIDE_SHARPNESS / floats_max(speed, floats_of(1e-3F)),
+        .flow = ints_load(bodies->flow + first),
         .least_gap = floats_of(1e6F),
+        .most_pace = floats_of(1e6F),
         .noted = contacts_of(bodies, first),
     };
 

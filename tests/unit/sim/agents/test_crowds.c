@@ -133,6 +133,15 @@ TEST(a_crowd_sent_to_one_point_settles_round_it_and_stops_dead)
     }
 }
 
+TEST(a_crowd_bound_for_one_point_travels_at_nearly_full_speed)
+{
+    yard *field = open_yard(200);
+
+    send_block(field, YARD_WALKER, (vec2){20, 100}, 10, GOAL_GO, (vec2){190, 100});
+    yard_step(field, 20 * YARD_TICK_RATE);
+    CHECK(furthest_from_goal(field) < 177 - 0.9F * 3 * 20);
+}
+
 TEST(a_crowd_gets_through_a_door)
 {
     yard *field = yard_with_door(4);
