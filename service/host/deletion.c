@@ -11,26 +11,15 @@
 
 typedef struct key_commit {
     commit commit;
-    commit_lane lane;
     resident *resident;
-    errand *errand;
 } key_commit;
-
-/* A key that could not be written leaves a gap, and then only the later ones are kept. */
-static bool load_key(void *keys, const store_row *row, mu_error *error)
-{
-    if (keys_load(keys, row, error))
-        return true;
-    keys_free(keys);
-    return keys_load(keys, row, error);
-}
 
 void deletion_load_keys(host *host, store_view *view, const store_world *record)
 {
     mu_error error;
 
     host->deletions_record = *record;
-    if (!store_read_rows(view, record->uid, store_whole_shelf(STORE_ANSWERS), load_key, &host->deletions, &error))
+    if (!store_read_rows(view, record->uid, store_whole_shelf(STORE_ANSWERS), keys_load, &host->deletions, &error))
         api_log_print(&host->options.log, API_LOG_WARNING, "the keys of earlier deletions are lost: %s", error.message);
 }
 
@@ -51,51 +40,53 @@ static request_mark mark_in_world(const errand *errand)
                           errand->mark.request};
 }
 
-static void complete_after_key(commit *commit)
+static void free_key_commit(commit *commit)
 {
     key_commit *self = CONTAINER_OF(commit, key_commit, commit);
 
-    errand_complete(self->errand);
     resident_release(self->resident);
     free(self);
 }
 
-/* Returns the commit that stores the key, or NULL if there is none. */
-static key_commit *remember_key(resident *resident, errand *errand)
+/* The key is stored in the deletion's own transaction. It stays under way until the deletion is known to be done. */
+static commit *remember_key(resident *resident, errand *errand)
 {
     host *host = resident->host;
     key_commit *self = errand != NULL && errand->mark.key != 0 ? calloc(1, sizeof *self) : NULL;
 
     if (self == NULL)
         return NULL;
-    *self = (key_commit){{{.world = host->deletions_record}, &self->lane, complete_after_key}, {0}, resident, errand};
+    *self = (key_commit){{{.world = host->deletions_record}, &resident->journal.lane, free_key_commit}, resident};
     pthread_mutex_lock(&host->lock);
-    keys_remember(&host->deletions, mark_in_world(errand), errand->call->response, NULL, &self->commit.batch);
+    if (keys_begin(&host->deletions, mark_in_world(errand)))
+        keys_remember(&host->deletions, mark_in_world(errand), errand->call->response, NULL, &self->commit.batch);
     pthread_mutex_unlock(&host->lock);
     resident_retain(resident);
-    return self;
+    return &self->commit;
 }
 
 static void finish_deletion(resident *resident, const mu_error *outcome)
 {
+    host *host = resident->host;
     errand *errand = resident->deletion;
     mu_error reason;
 
     resident->deletion = NULL;
-    if (outcome->code != MU_OK) {
+    if (outcome->code != MU_OK && resident->stored) {
         mu_fail(&reason, MU_UNAVAILABLE, "the deletion could not be stored: %s", outcome->message);
         recovery_roll_back(resident, outcome);
         if (errand != NULL)
             errand_fail(resident, errand, &reason);
         return;
     }
-    key_commit *key = remember_key(resident, errand);
+    if (errand != NULL) {
+        pthread_mutex_lock(&host->lock);
+        keys_end(&host->deletions, mark_in_world(errand));
+        pthread_mutex_unlock(&host->lock);
+        errand_finish(resident, errand);
+    }
     mu_fail(&reason, MU_NOT_FOUND, "world \"%s\" was deleted", resident->view.id);
     resident_vanish(resident, &reason);
-    if (key != NULL)
-        committer_submit(resident->host->committer, &key->commit);
-    else if (errand != NULL)
-        errand_finish(resident, errand);
 }
 
 /* `errand` is NULL when nobody asked. */
@@ -112,23 +103,27 @@ static void run_deletion(resident *resident, errand *errand)
     mu_fail(&cause, MU_ABORTED, "world \"%s\" was deleted", resident->view.id);
     resident_interrupt(resident, &cause);
     resident->deletion = errand;
-    if (!resident->stored) {
+    commit *key = remember_key(resident, errand);
+    if (!resident->stored && key == NULL) {
         finish_deletion(resident, &(mu_error){0});
         return;
     }
     journal_flush(resident);
     resident_enter(resident, PHASE_DELETING, NULL);
-    resident->journal.batch.action = STORE_DELETE;
+    resident->journal.batch.action = resident->stored ? STORE_DELETE : STORE_UPDATE;
+    resident->journal.attended.commit.next = key;
     journal_commit_then(resident, finish_deletion);
 }
 
 static const errand_kind DELETING = {run_deletion, .changes = true, .ends_step = true, .takes_failed = true};
 
-/* Under the host's lock. */
-bool deletion_repeat(errand *errand)
+bool deletion_repeat(errand *errand, bool world_exists)
 {
+    const keys *deletions = &errand->host->deletions;
+
     return errand->kind == &DELETING && errand->mark.key != 0 &&
-           keys_repeat(&errand->host->deletions, mark_in_world(errand), errand->call);
+           !(world_exists && keys_under_way(deletions, mark_in_world(errand))) &&
+           keys_repeat(deletions, mark_in_world(errand), errand->call);
 }
 
 void host_delete(host *host, host_call *call)

@@ -166,7 +166,7 @@ static void flush(resident *resident, job *job)
             job_launch(job);
         return;
     }
-    if (resident->phase == PHASE_LIVE) {
+    if (resident->stored && resident->phase == PHASE_LIVE) {
         mark_unfinished_step(resident);
         if (head_has_moved(resident))
             journal_add_head(resident);

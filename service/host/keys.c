@@ -122,8 +122,10 @@ static void drop_old_answers(keys *keys, store_batch *batch)
     while (oldest_must_go(keys)) {
         kept_answer *oldest = &keys->answers.items[keys->dropped++];
 
-        if (find(keys, oldest->key) == oldest)
+        if (find(keys, oldest->key) == oldest) {
             table_remove(&keys->position_of_key, oldest->key);
+            table_remove(&keys->under_way, oldest->key);
+        }
         keys->answer_bytes -= oldest->packed.len;
         mu_free(&keys->memory, oldest->packed.data);
     }
@@ -183,10 +185,13 @@ bool keys_load(void *context, const store_row *row, mu_error *error)
     keys *keys = context;
     arena scratch = {0};
 
-    if (keys->answers.count == 0)
+    if (keys->answers.count == 0 || row->position - keys->first_position > 2 * HOST_MAX_KEYS) {
+        keys_free(keys);
         keys->first_position = row->position;
-    if (row->position != keys->first_position + keys->answers.count)
-        return mu_fail(error, MU_DATA_LOSS, "a stored answer to an idempotency key is missing");
+    }
+    /* A write that failed leaves a gap, which is filled with answers that have expired. */
+    if (!LIST_RESIZE(&keys->memory, &keys->answers, row->position - keys->first_position))
+        return error_out_of_memory(error);
     const Pb__StoredAnswer *answer =
         message_unpack(&scratch, &pb__stored_answer__descriptor, row->data, row->size, error);
     bool loaded =

@@ -125,11 +125,11 @@ static bool route(host *host, errand *errand, resident **addressee)
 
     if (atomic_load(&host->stopping))
         return mu_fail(error, MU_UNAVAILABLE, "the server is stopping");
-    if (deletion_repeat(errand))
-        return false;
     if (errand->fork_id != NULL)
         copies_aim_fork(errand, search(host, errand->fork_id, &index) != NULL);
     resident *existing = search(host, errand->target, &index);
+    if (deletion_repeat(errand, existing != NULL))
+        return false;
     if (existing == NULL && errand->kind->founds)
         return found(host, errand, index, error);
     if (existing == NULL)

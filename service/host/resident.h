@@ -416,7 +416,7 @@ void copies_aim_fork(errand *errand, bool id_is_taken);
 #define DELETIONS_NAME "(deletions)" /* of the record in the store that holds their keys; no world can have this id */
 void deletion_load_keys(host *host, store_view *view, const store_world *record);
 void deletion_prepare_store(host *host);
-bool deletion_repeat(errand *errand);
+bool deletion_repeat(errand *errand, bool world_exists); /* under the host's lock */
 void deletion_check_idle(resident *resident, int64_t now_ns);
 
 /* recovery.c */

@@ -73,6 +73,7 @@ static void commit_group(store *store, commit *group, commit_counts *counts)
         commit *commit = group;
 
         group = commit->next;
+        commit->next = NULL;
         finish(commit, counts);
     }
 }
@@ -133,11 +134,15 @@ void committer_destroy(committer *committer)
 
 void committer_submit(committer *committer, commit *commit)
 {
-    atomic_fetch_add(&commit->lane->unfinished, 1);
-    commit->next = NULL;
+    struct commit *last = commit;
+
+    for (struct commit *each = commit; each != NULL; each = each->next) {
+        atomic_fetch_add(&each->lane->unfinished, 1);
+        last = each;
+    }
     pthread_mutex_lock(&committer->lock);
     *(committer->first != NULL ? &committer->last->next : &committer->first) = commit;
-    committer->last = commit;
+    committer->last = last;
     pthread_cond_signal(&committer->submitted);
     pthread_mutex_unlock(&committer->lock);
 }

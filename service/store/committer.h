@@ -25,7 +25,7 @@ typedef struct commit {
     commit_lane *lane;
     /* On the committer's thread, so it must be quick. The outcome is in the batch, whose writes are already freed. */
     void (*finished)(struct commit *commit);
-    struct commit *next;
+    struct commit *next; /* NULL, or another commit that must share this one's transaction */
 } commit;
 
 typedef struct commit_counts {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "proto/support/text.h"
 #include "service/store/backend.h"
 
 /* How much a copy gathers before it commits. */
@@ -226,7 +227,7 @@ static bool copy_world(void *context, const store_world *world, mu_error *error)
         if (!copy->source->backend->scan(copy->source, &scan, error))
             return false;
     }
-    copy->totals->worlds++;
+    copy->totals->worlds += text_is_id(world->name);
     return commit_gathered(copy, error);
 }
 

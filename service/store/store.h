@@ -120,7 +120,7 @@ bool store_list_rows(store_view *view, uint64_t uid, store_range range, store_ro
                      mu_error *error);
 
 typedef struct store_totals {
-    uint64_t worlds;
+    uint64_t worlds; /* those whose name is an id, and so not the host's own records */
     uint64_t bytes;
 } store_totals;
 
