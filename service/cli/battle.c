@@ -1,5 +1,6 @@
 #include "service/cli/battle.h"
 
+#include "service/cli/command.h"
 #include "service/host/clock.h"
 #include "service/host/machine.h"
 #include "service/host/timing.h"
@@ -137,4 +138,16 @@ bool battle_fight(const battle_plan *plan, uint64_t seed, arena *arena, battle_r
     }
     world_destroy(fought);
     return ran && (!arena->failed || error_out_of_memory(error));
+}
+
+bool battle_print(world *fought, const char *id, mu_error *error)
+{
+    arena memory = {0};
+    Pb__World described = PB__WORLD__INIT;
+
+    described.id = (char *)id;
+    world_describe(fought, true, &memory, &described);
+    const bool printed = memory.failed ? error_out_of_memory(error) : command_print_json(&described, error);
+    arena_clear(&memory);
+    return printed;
 }

@@ -36,4 +36,7 @@ world *battle_create(const Pb__Scenario *scenario, const world_options *options,
 /* The result is in the arena. */
 bool battle_fight(const battle_plan *plan, uint64_t seed, arena *arena, battle_result *result, mu_error *error);
 
+/* Prints the World as a line of JSON. */
+bool battle_print(world *fought, const char *id, mu_error *error);
+
 #endif

@@ -282,3 +282,14 @@ int command_run(const command *self, int count, char **words)
     arena_clear(&memory);
     return status;
 }
+
+api_client *command_dial(const char *server, const char *token, const char *authority_path, mu_error *error)
+{
+    const char *scheme_end = strstr(server, "://");
+
+    return api_client_open(&(api_client_options){.address = scheme_end != NULL ? scheme_end + strlen("://") : server,
+                                                 .token = token,
+                                                 .tls = strncmp(server, "grpcs://", strlen("grpcs://")) == 0,
+                                                 .authority_path = authority_path},
+                           error);
+}

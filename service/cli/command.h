@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "api/grpc/client.h"
 #include "proto/support/error.h"
 
 enum {
@@ -71,5 +72,8 @@ const char *command_read_number(const char *text, uint64_t *number);
 
 /* Prints a message on standard output as a line of JSON. */
 bool command_print_json(const void *message, mu_error *error);
+
+/* `server` is HOST:PORT, grpc://HOST:PORT or grpcs://HOST:PORT. The token and the certificates may be NULL. */
+api_client *command_dial(const char *server, const char *token, const char *authority_path, mu_error *error);
 
 #endif

@@ -148,11 +148,7 @@ static bool watch_grpc(const arguments *given, const stream_kind *kind, arena *m
         return error_out_of_memory(error);
     if (!api_json_set_parameter(request, "world", given->options[TOPIC].text + strlen(kind->prefix), memory, error))
         return false;
-    api_client *client = api_client_open(&(api_client_options){.address = strstr(url, "://") + strlen("://"),
-                                                               .token = given->options[TOKEN].text,
-                                                               .tls = strncmp(url, "grpcs:", strlen("grpcs:")) == 0,
-                                                               .authority_path = given->options[AUTHORITY].text},
-                                         error);
+    api_client *client = command_dial(url, given->options[TOKEN].text, given->options[AUTHORITY].text, error);
     if (client == NULL)
         return false;
     api_client_stream *stream = api_client_start(client, method, NULL, error);

@@ -29,6 +29,7 @@ static const method_row METHODS[METHOD_COUNT] = {
     [METHOD_GET_FRAME] = {handle_get_frame},
     [METHOD_WATCH_FRAMES] = {handle_watch_frames},
     [METHOD_WATCH_EVENTS] = {handle_watch_events},
+    [METHOD_FOLLOW] = {handle_follow},
 };
 
 static handler *find_handler(int method)

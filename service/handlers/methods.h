@@ -36,4 +36,7 @@ bool check_input_count(size_t count, mu_error *error);
 /* reads.c: handle_read serves each method that a world answers by itself. */
 handler handle_read, handle_get_frame, handle_watch_frames, handle_watch_events;
 
+/* follow.c */
+handler handle_follow;
+
 #endif

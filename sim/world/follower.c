@@ -1,6 +1,7 @@
 #include "sim/world/follower.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "sim/core/list.h"
@@ -92,6 +93,7 @@ static bool start_afresh(follower *self, const Pb__HistoryStart *start, mu_error
                           FOLLOWER_MAX_SNAPSHOT_BYTES >> 20);
     self->stage = GATHERING_SNAPSHOT;
     self->snapshot_size = start->snapshot_size;
+    snprintf(self->progress.world, sizeof self->progress.world, "%s", text_is_id(start->world) ? start->world : "");
     self->progress.epoch = start->epoch;
     self->progress.known_tick = 0;
     self->caught_up = self->report_caught_up = self->report_lost = false;
@@ -285,6 +287,11 @@ bool follower_take_report(follower *self, Pb__FollowRequest *report)
 const follower_progress *follower_get_progress(const follower *self)
 {
     return &self->progress;
+}
+
+bool follower_is_running(const follower *self)
+{
+    return self->stage == RUNNING;
 }
 
 world *follower_world(follower *self)

@@ -6,6 +6,7 @@
 #define SIM_WORLD_FOLLOWER_H
 
 #include "muster/v1/history.pb-c.h"
+#include "proto/support/text.h"
 #include "sim/world/world.h"
 
 #define FOLLOWER_MAX_SNAPSHOT_BYTES (UINT64_C(2) << 30)
@@ -21,6 +22,7 @@ typedef enum follower_state {
 } follower_state;
 
 typedef struct follower_progress {
+    char world[TEXT_MAX_ID_LENGTH + 1];
     uint32_t epoch;
     uint32_t known_tick;  /* the latest that it has heard of */
     uint32_t agreed_tick; /* of the latest hash that matched, or else of the snapshot */
@@ -46,6 +48,9 @@ follower_state follower_advance(follower *self, uint32_t max_ticks, mu_error *er
 bool follower_take_report(follower *self, Pb__FollowRequest *report);
 
 const follower_progress *follower_get_progress(const follower *self);
+
+/* False before the first snapshot is loaded, and from a mismatch or a new start until the next is. */
+bool follower_is_running(const follower *self);
 
 /* To be read only. NULL before the first snapshot, and another object after each. */
 world *follower_world(follower *self);
