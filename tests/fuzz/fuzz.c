@@ -9,8 +9,7 @@
 #include "sim/view/frames.h"
 
 enum {
-    TICKS = 12,
-    MOST_AGENTS_TO_STEP = 500
+    TICKS = 12
 };
 
 const world_options FUZZ_WORLD_OPTIONS = {.memory_limit = 16 << 20};
@@ -43,10 +42,10 @@ void fuzz_step_and_destroy(world *battle)
 
     if (battle == NULL)
         return;
-    for (int tick = 0; tick < TICKS && world_agent_count(battle) <= MOST_AGENTS_TO_STEP && !world_is_broken(battle);
-         tick++)
+    for (int tick = 0;
+         tick < TICKS && world_agent_count(battle) <= FUZZ_MOST_AGENTS_TO_STEP && !world_is_broken(battle); tick++)
         world_tick(battle, NULL);
-    if (world_agent_count(battle) <= MOST_AGENTS_TO_STEP && !world_is_broken(battle)) {
+    if (world_agent_count(battle) <= FUZZ_MOST_AGENTS_TO_STEP && !world_is_broken(battle)) {
         world_hash(battle);
         print_and_forget(frames_take(battle, NULL, &memory));
     }
@@ -88,7 +87,7 @@ static void submit(world *battle, const Pb__Input *input, arena *memory)
 {
     if (world_is_broken(battle))
         return;
-    const bool small = world_agent_count(battle) <= MOST_AGENTS_TO_STEP;
+    const bool small = world_agent_count(battle) <= FUZZ_MOST_AGENTS_TO_STEP;
     const uint64_t before = small ? world_hash(battle) : 0;
     Pb__InputResult result = PB__INPUT_RESULT__INIT;
     mu_error error = {0};
@@ -133,7 +132,7 @@ static void apply_parts(world *battle, const ProtobufCMessage *request, arena *m
     }
 }
 
-static world *create_arena(arena *memory)
+world *fuzz_create_arena(arena *memory)
 {
     mu_error error = {0};
     const void *scenario =
@@ -158,7 +157,7 @@ void fuzz_apply_request(const schema_method *method, const ProtobufCMessage *req
         fuzz_step_and_destroy(world_create(scenario, NULL, &FUZZ_WORLD_OPTIONS, &error));
         return;
     }
-    world *battle = create_arena(memory);
+    world *battle = fuzz_create_arena(memory);
     if (world_answers(number))
         print_and_forget(world_read(battle, number, request, memory, &error));
     else

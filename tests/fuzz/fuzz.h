@@ -12,6 +12,13 @@ extern const world_options FUZZ_WORLD_OPTIONS;
 /* Aborts, saying what, unless it held. */
 void fuzz_insist(bool held, const char *what);
 
+enum {
+    FUZZ_MOST_AGENTS_TO_STEP = 500
+};
+
+/* A small battle with something of every kind in it, one tick old. */
+world *fuzz_create_arena(arena *memory);
+
 /* Steps a world for a while, looks at it and destroys it. Takes NULL too. */
 void fuzz_step_and_destroy(world *battle);
 
