@@ -1,0 +1,82 @@
+/* Whole battles with every trait in play. */
+#include "service/host/pool.h"
+#include "sim/core/list.h"
+#include "tests/support/battles.h"
+
+static Pb__Scenario *melee_of_all_traits(int count)
+{
+    static const char *const KINDS[] = {"knight", "mage", "mortar", "lancer", "medic", "troll", "thief"};
+    Pb__Scenario *scenario = TEST_MESSAGE(
+        Scenario,
+        "{'seed': 3, 'terrain': {'width': 70, 'height': 70, 'obstacles': [{'circle': {'center': {'x': 35, 'y': 35},"
+        "'radius': 4}}]}, 'templates': ["
+        "{'id': 'knight', 'extends': 'soldier', 'health': {'shield': 10, 'armor': 1}, 'loot': {'scatter': 1},"
+        " 'attack': {'knockback': 1, 'critChance': 0.3, 'bonuses': [{'tag': 'State.Slowed', 'damage': 5}]}},"
+        "{'id': 'mage', 'extends': 'archer', 'attack': {'type': 'fire', 'overTime': {}, 'slow': {}}},"
+        "{'id': 'mortar', 'extends': 'archer', 'attack': {'splashRadius': 2, 'knockback': 0.3, 'type': 'ice',"
+        " 'slow': {'strength': 0.2}, 'projectile': {'motion': 'BALLISTIC'}}},"
+        "{'id': 'lancer', 'extends': 'archer', 'perception': {'angle': 200, 'lineOfSight': true},"
+        " 'attack': {'projectile': {'motion': 'STRAIGHT', 'pierce': 3}}},"
+        "{'id': 'troll', 'extends': 'soldier', 'sleep': {}, 'health': {'regeneration': 3, 'lifespan': 2.5}},"
+        "{'id': 'thief', 'movement': {}, 'patrol': {'pause': 0.2}, 'collector': {}}]}");
+
+    scenario->n_spawns = 2 * COUNT_OF(KINDS);
+    scenario->spawns = ARENA_NEW(test_arena(), Pb__Spawn *, scenario->n_spawns);
+    for (size_t index = 0; index < scenario->n_spawns; index++)
+        scenario->spawns[index] =
+            TEST_MESSAGE(Spawn, "{'template': '%s', 'team': %zu, 'count': %d, 'spacing': 0, 'jitter': 30}",
+                         KINDS[index / 2], index % 2, count);
+    return scenario;
+}
+
+static void destroy_pool(void *threads)
+{
+    pool_destroy(threads);
+}
+
+TEST(threads_storage_order_and_restores_change_nothing_in_a_battle)
+{
+    Pb__Scenario *scenario = melee_of_all_traits(80);
+    world_options threaded = {.host = pool_as_host(test_defer(destroy_pool, pool_create(3)))};
+    world *plain = test_world_with(&(world_options){0}, scenario);
+    world *shuffled = test_world_with(&threaded, scenario);
+    world *restored = test_restored(plain);
+
+    for (uint32_t round = 0; round < 4; round++) {
+        world_shuffle(shuffled, round);
+        restored = test_restored(restored);
+        test_step(plain, 23);
+        test_step(shuffled, 23);
+        test_step(restored, 23);
+        CHECK(world_hash(plain) == world_hash(shuffled) && world_hash(plain) == world_hash(restored));
+    }
+    const Pb__ListEventsResponse *deaths = test_events(plain, "AGENT_DIED");
+    CHECK(message_hash(deaths) == message_hash(test_events(shuffled, "AGENT_DIED")));
+    CHECK(deaths->n_events > 200 && test_events(plain, "LOOT_COLLECTED")->n_events > 0);
+
+    Pb__Team *const *teams = test_summary(plain)->teams;
+    CHECK_NEAR(teams[0]->damage_dealt, teams[1]->damage_taken, 0.1);
+    CHECK_EQUAL(teams[0]->alive + teams[0]->losses, 7 * 80);
+}
+
+TEST(mirrored_armies_win_equally_often)
+{
+    int wins[3] = {0};
+
+    for (int seed = 0; seed < 200; seed++) {
+        world *battle = test_world(
+            "{'seed': %d, 'templates': [{'id': 'man', 'extends': 'soldier', 'attack': {'damage': 34, 'critChance': 0.2}}],"
+            "'spawns': [{'template': 'man', 'team': 1, 'count': 4, 'jitter': 0.2, 'at': {'x': 125, 'y': 128}},"
+            "{'template': 'man', 'team': 2, 'count': 4, 'jitter': 0.2, 'at': {'x': 131, 'y': 128}, 'yaw': 180}]}",
+            seed);
+
+        while (!world_is_decided(battle) && world_current_tick(battle) < 900)
+            test_step(battle, 10);
+        const Pb__World *summary = test_summary(battle);
+        REQUIRE(summary->decided);
+        wins[summary->n_winners > 0 ? summary->winners[0] : 0]++;
+    }
+    /* Three standard deviations of the difference. */
+    CHECK_NEAR(wins[1], wins[2], 42);
+    CHECK(wins[0] < 50);
+}
