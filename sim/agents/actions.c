@@ -8,8 +8,10 @@
 #define TARGET_LOST PB__EVENT__OUTCOME__TARGET_LOST
 #define UNREACHABLE PB__EVENT__OUTCOME__UNREACHABLE
 
-#define FOLLOWING_GAP 1.0F    /* metres between the bodies, at least */
-#define DRIFT_TOLERANCE 0.25F /* metres that a target may shift before those who walk to it take note */
+#define FOLLOWING_GAP 1.0F /* metres between the bodies, at least */
+#define DRIFT 0.25F        /* metres that a target may shift before those who walk to it take note */
+#define JOSTLED_DRIFT 2.0F
+#define JOSTLED_SPEED 0.5F /* metres a second */
 #define DISENGAGE_SECONDS 2.0F
 
 /* ---- Going to a place ---- */
@@ -21,7 +23,16 @@ static inline Pb__Event__Outcome outcome_of(const actor *self, goal_progress pro
     return progress == GOAL_ARRIVED && terrain_contains(self->world->terrain, place) ? SUCCEEDED : UNREACHABLE;
 }
 
-/* The goal stays put while the target only jostles, so that a crowd can settle about it. */
+/* A crowd settles about one place, so the goal stays put while the crowd itself is all that moves the target. */
+static float drift_tolerance(const actor *self, mu_view target)
+{
+    vec2 velocity = *(const vec2 *)ecs_view_get(target, self->world->columns.velocity);
+
+    if (self->goal->kind != GOAL_GO || vec2_length(velocity) >= JOSTLED_SPEED || mu_view_has(target, &DRIVEN))
+        return DRIFT;
+    return JOSTLED_DRIFT + vec2_distance(self->position, self->goal->place);
+}
+
 static Pb__Event__Outcome go_to_agent(const actor *self, goal_kind kind, float gap)
 {
     mu_view target = agents_view(self->world, self->task->target);
@@ -31,7 +42,7 @@ static Pb__Event__Outcome go_to_agent(const actor *self, goal_kind kind, float g
     vec2 place = agents_position(self->world, target);
     float reach = self->radius + perception_extent(self->world, target) + gap;
 
-    if (self->goal->kind == kind && vec2_distance(self->goal->place, place) <= DRIFT_TOLERANCE)
+    if (self->goal->kind == kind && vec2_distance(self->goal->place, place) <= drift_tolerance(self, target))
         place = self->goal->place;
     goal_set(self->goal, kind, place, reach);
     return outcome_of(self, self->goal->progress, place);

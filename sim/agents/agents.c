@@ -3,7 +3,6 @@
 #include "sim/agents/behaviour.h"
 #include "sim/agents/bindings.h"
 #include "sim/agents/combat.h"
-#include "sim/agents/events.h"
 #include "sim/agents/loot.h"
 #include "sim/agents/projectiles.h"
 #include "sim/agents/squads.h"
@@ -52,17 +51,10 @@ bool agents_check_radius(float radius, const mu_path *path, mu_error *error)
                       AGENT_MIN_RADIUS, AGENT_MAX_RADIUS);
 }
 
-void agents_note_buildings_changed(agents *self)
-{
-    events_add(self->events, &(event){.type = PB__EVENT__TYPE__TERRAIN_CHANGED});
-    movement_evict(self->movement);
-}
-
 /* However an agent goes, its team, its key and its cells are given back. */
 static void release(void *context, const uint32_t *ids, uint32_t count)
 {
     agents *self = context;
-    uint32_t buildings = self->terrain->footprints.count;
 
     for (uint32_t index = 0; index < count; index++) {
         mu_view agent = agents_view(self, ids[index]);
@@ -73,8 +65,6 @@ static void release(void *context, const uint32_t *ids, uint32_t count)
         if (agents_template_of(self, agent)->blocks)
             terrain_remove_footprint(self->terrain, agent.id);
     }
-    if (self->terrain->footprints.count != buildings)
-        events_add(self->events, &(event){.type = PB__EVENT__TYPE__TERRAIN_CHANGED});
 }
 
 static bool restore(void *data, mu_error *error)

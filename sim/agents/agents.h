@@ -113,9 +113,6 @@ uint32_t agents_find_binding(const agents *self, const char *key);
 /* Refuses, at path.scale, a radius that a scale has taken out of range. */
 bool agents_check_radius(float radius, const mu_path *path, mu_error *error);
 
-/* After footprints have been added or moved: raises the event, and moves those who stood there out of the way. */
-void agents_note_buildings_changed(agents *self);
-
 /* ---- One agent, which must be alive. Any thread may ask ---- */
 
 static inline mu_view agents_view(const agents *self, uint32_t id)

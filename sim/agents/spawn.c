@@ -366,8 +366,6 @@ static void introduce(const spawning *plan, const uint32_t *ids)
                                       .count = plan->count,
                                       .team = spawn->team,
                                       .template = spawn->template_});
-    if (version->blocks)
-        agents_note_buildings_changed(self);
 }
 
 static bool carry_out(spawning *plan, arena *arena, mu_error *error)

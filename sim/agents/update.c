@@ -185,8 +185,6 @@ static void change_body(agents *self, mu_view agent, const Pb__Transform *transf
 
 static void change_transforms(agents *self, mu_ids ids, const Pb__Transform *transform)
 {
-    uint32_t revision = self->terrain->revision;
-
     for (uint32_t index = 0; index < ids.count; index++) {
         change_body(self, agents_view(self, ids.items[index]), transform);
         change_pose(self, agents_view(self, ids.items[index]), transform);
@@ -197,8 +195,6 @@ static void change_transforms(agents *self, mu_ids ids, const Pb__Transform *tra
         mu_add_batch(self->family, ids.items, ids.count, &DRIVEN, NULL);
     else if (PB_HAS(transform, driven))
         mu_remove_batch(self->family, ids.items, ids.count, &DRIVEN);
-    if (self->terrain->revision != revision)
-        agents_note_buildings_changed(self);
 }
 
 static void change_agent(const updating *plan, mu_view agent)

@@ -5,7 +5,9 @@
 
 #include "sim/core/tags.h"
 
-enum { TEXT_BYTES = 4096 };
+enum {
+    TEXT_BYTES = 4096
+};
 
 #define FORMAT_INTO(text, format)                                                                                      \
     do {                                                                                                               \
@@ -50,8 +52,9 @@ void test_order_attack(world *battle, uint32_t id, uint32_t target)
 
 void test_order_to(world *battle, uint32_t id, const char *command, double x, double y)
 {
-    REQUIRE(test_order(battle, id, "'command': '%s', 'target': {'location': {'x': %g, 'y': %g}}", command, x, y)->count ==
-            1);
+    REQUIRE(
+        test_order(battle, id, "'command': '%s', 'target': {'location': {'x': %g, 'y': %g}}", command, x, y)->count ==
+        1);
 }
 
 void test_update(world *battle, uint32_t id, const char *fields, ...)

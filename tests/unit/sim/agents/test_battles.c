@@ -37,7 +37,7 @@ static void destroy_pool(void *threads)
 TEST(threads_storage_order_and_restores_change_nothing_in_a_battle)
 {
     Pb__Scenario *scenario = melee_of_all_traits(80);
-    world_options threaded = {.host = pool_as_host(test_defer(destroy_pool, pool_create(3)))};
+    world_options threaded = {.host = *pool_as_host(test_defer(destroy_pool, pool_create(3, NULL)))};
     world *plain = test_world_with(&(world_options){0}, scenario);
     world *shuffled = test_world_with(&threaded, scenario);
     world *restored = test_restored(plain);
@@ -65,7 +65,8 @@ TEST(mirrored_armies_win_equally_often)
 
     for (int seed = 0; seed < 200; seed++) {
         world *battle = test_world(
-            "{'seed': %d, 'templates': [{'id': 'man', 'extends': 'soldier', 'attack': {'damage': 34, 'critChance': 0.2}}],"
+            "{'seed': %d, 'templates': [{'id': 'man', 'extends': 'soldier', 'attack': {'damage': 34, 'critChance': "
+            "0.2}}],"
             "'spawns': [{'template': 'man', 'team': 1, 'count': 4, 'jitter': 0.2, 'at': {'x': 125, 'y': 128}},"
             "{'template': 'man', 'team': 2, 'count': 4, 'jitter': 0.2, 'at': {'x': 131, 'y': 128}, 'yaw': 180}]}",
             seed);

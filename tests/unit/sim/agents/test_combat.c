@@ -25,7 +25,8 @@ TEST(damage_follows_the_formula)
     CHECK_EQUAL(one_hit("'damage': 40, 'type': 'acid'", "'health': {'resistances': {'fire': 0.25}}"), 40);
     CHECK_EQUAL(one_hit("'damage': 40", "'health': {'resistances': {'Normal': 0.5}}"), 20);
     CHECK_EQUAL(one_hit("'damage': 4", "'health': {'armor': 5}"), 0);
-    CHECK_EQUAL(one_hit("'bonuses': [{'tag': 'unit', 'damage': 5}, {'tag': 'Unit.Foot', 'damage': 7}]", "'body': {}"), 15);
+    CHECK_EQUAL(one_hit("'bonuses': [{'tag': 'unit', 'damage': 5}, {'tag': 'Unit.Foot', 'damage': 7}]", "'body': {}"),
+                15);
     CHECK_EQUAL(one_hit("'bonuses': [{'tag': 'Unit', 'damage': 10}], 'critChance': 1, 'critMultiplier': 3",
                         "'health': {'resistances': {'normal': 0.5}, 'armor': 4, 'shield': 6}"),
                 20);
@@ -191,9 +192,10 @@ TEST(equals_kill_each_other_and_nobody_wins)
 
 TEST(allies_win_together_and_bodies_without_health_do_not_count)
 {
-    world *battle = test_world("{'templates': [{'id': 'post'}], 'attitudes': ["
-                               "{'team': 1, 'toward': 2, 'attitude': 'FRIENDLY'}], 'spawns': [{'template': 'medic', 'team': 1},"
-                               "{'template': 'medic', 'team': 2}, {'template': 'post', 'team': 3}]}");
+    world *battle =
+        test_world("{'templates': [{'id': 'post'}], 'attitudes': ["
+                   "{'team': 1, 'toward': 2, 'attitude': 'FRIENDLY'}], 'spawns': [{'template': 'medic', 'team': 1},"
+                   "{'template': 'medic', 'team': 2}, {'template': 'post', 'team': 3}]}");
 
     CHECK(!world_is_decided(battle));
     test_input(battle, "{'setAttitude': {'team': 2, 'toward': 1, 'attitude': 'NEUTRAL'}}");
@@ -223,8 +225,9 @@ static uint32_t effects_of(const world *battle, effect_kind kind, uint32_t rule)
 
 TEST(effects_stay_for_their_lifetime_and_follow_the_rules_of_the_visual)
 {
-    world *battle = duel("'damage': 600", 0, "'visual': {'dissolveTime': 2, 'effects': [{'trigger': 'HIT', 'name': 'blood',"
-                                             "'duration': 1}, {'trigger': 'SPAWN', 'name': 'smoke'}]}");
+    world *battle = duel("'damage': 600", 0,
+                         "'visual': {'dissolveTime': 2, 'effects': [{'trigger': 'HIT', 'name': 'blood',"
+                         "'duration': 1}, {'trigger': 'SPAWN', 'name': 'smoke'}]}");
 
     CHECK(effects_of(battle, EFFECT_HIT, 0) == 1 && effects_of(battle, EFFECT_SPAWN, 2) == 1);
     test_step(battle, 25);

@@ -62,10 +62,9 @@ TEST(a_full_queue_refuses_the_order)
 
 TEST(stop_finishes_at_once_and_hands_the_agent_back_to_its_session)
 {
-    world *battle = test_world(
-        "{'spawns': [{'template': 'soldier', 'team': 1}], 'sessions': [{'id': 's', 'team': 1,"
-        "'plan': {'batches': [{'intent': 'Intent.Hold'}]}, 'assigneeSources': [{'team': {}}],"
-        "'targetSources': [{'targets': {'items': [{'location': {'x': 100, 'y': 128}}]}}]}]}");
+    world *battle = test_world("{'spawns': [{'template': 'soldier', 'team': 1}], 'sessions': [{'id': 's', 'team': 1,"
+                               "'plan': {'batches': [{'intent': 'Intent.Hold'}]}, 'assigneeSources': [{'team': {}}],"
+                               "'targetSources': [{'targets': {'items': [{'location': {'x': 100, 'y': 128}}]}}]}]}");
 
     test_order_to(battle, 1, "hold", 160, 128);
     test_step(battle, 45);
@@ -142,9 +141,10 @@ TEST(a_follower_keeps_up_until_its_leader_goes)
 
 TEST(every_order_of_a_crowd_sent_to_an_agent_finishes)
 {
-    world *battle = test_world("{'spawns': [{'template': 'soldier', 'at': {'x': 145, 'y': 128}},"
-                               "{'template': 'soldier', 'count': 40, 'tags': ['Crowd']}], 'orders': ["
-                               "{'agents': {'all': true, 'tag': 'Crowd'}, 'command': 'move', 'target': {'agent': 1}}]}");
+    world *battle =
+        test_world("{'spawns': [{'template': 'soldier', 'at': {'x': 145, 'y': 128}},"
+                   "{'template': 'soldier', 'count': 40, 'tags': ['Crowd']}], 'orders': ["
+                   "{'agents': {'all': true, 'tag': 'Crowd'}, 'command': 'move', 'target': {'agent': 1}}]}");
 
     test_step(battle, 600);
     CHECK_EQUAL(test_events(battle, "ORDER_FINISHED")->n_events, 40);

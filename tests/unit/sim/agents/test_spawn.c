@@ -3,8 +3,9 @@
 
 TEST(a_rectangle_is_centred_and_filled_x_first)
 {
-    world *battle = test_world("{'spawns': [{'template': 'soldier', 'count': 5, 'yaw': 90},"
-                               "{'template': 'soldier', 'count': 4, 'columns': 1, 'spacing': 2, 'at': {'x': 9, 'y': 9}}]}");
+    world *battle =
+        test_world("{'spawns': [{'template': 'soldier', 'count': 5, 'yaw': 90},"
+                   "{'template': 'soldier', 'count': 4, 'columns': 1, 'spacing': 2, 'at': {'x': 9, 'y': 9}}]}");
 
     CHECK_NEAR(test_distance(battle, 1, 126.5, 127.25), 0, 0);
     CHECK_NEAR(test_distance(battle, 3, 129.5, 127.25), 0, 0);

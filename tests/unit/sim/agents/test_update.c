@@ -58,7 +58,8 @@ TEST(a_list_comes_in_pages_by_id_and_can_be_narrowed)
     const Pb__ListAgentsResponse *page = listed(battle, "{'team': 1, 'pageSize': 3}");
 
     CHECK(page->n_agents == 3 && page->total_size == 4 && page->agents[0]->id == 3);
-    page = test_read(battle, METHOD_LIST_AGENTS, "{'team': 1, 'pageSize': 3, 'pageToken': '%s'}", page->next_page_token);
+    page =
+        test_read(battle, METHOD_LIST_AGENTS, "{'team': 1, 'pageSize': 3, 'pageToken': '%s'}", page->next_page_token);
     CHECK(page->n_agents == 1 && page->agents[0]->id == 6 && page->next_page_token[0] == '\0');
     CHECK_TEXT(listed(battle, "{'pageSize': 6}")->next_page_token, "");
     CHECK_EQUAL(listed(battle, "{'pageSize': 2}")->total_size, 6);
@@ -71,8 +72,9 @@ TEST(an_update_changes_what_it_names_and_an_empty_string_clears)
 {
     world *battle = mixed_company();
 
-    test_update(battle, 1, "'addTags': ['Vip'], 'removeTags': ['gear.shield'], 'health': 40, 'team': 7,"
-                           "'squad': 'alpha', 'role': 'Role.Rear', 'bindingKey': 'hero', 'player': 'bob'");
+    test_update(battle, 1,
+                "'addTags': ['Vip'], 'removeTags': ['gear.shield'], 'health': 40, 'team': 7,"
+                "'squad': 'alpha', 'role': 'Role.Rear', 'bindingKey': 'hero', 'player': 'bob'");
     const Pb__Agent *agent = test_agent(test_restored(battle), 1);
     CHECK(agent->health == 40 && agent->team == 7 && agent->n_tags == 2);
     CHECK(test_holds(battle, 1, "Vip") && test_holds(battle, 1, "State.Wounded") && test_holds(battle, 2, "Gear"));
@@ -83,7 +85,8 @@ TEST(an_update_changes_what_it_names_and_an_empty_string_clears)
     test_update(battle, 1, "'health': 5000, 'squad': '', 'bindingKey': '', 'player': ''");
     agent = test_agent(battle, 1);
     CHECK(agent->health == 100 && agent->team == 7 && !test_holds(battle, 1, "State"));
-    CHECK(agent->squad[0] == '\0' && agent->role[0] == '\0' && agent->binding_key[0] == '\0' && agent->player[0] == '\0');
+    CHECK(agent->squad[0] == '\0' && agent->role[0] == '\0' && agent->binding_key[0] == '\0' &&
+          agent->player[0] == '\0');
 }
 
 TEST(a_binding_key_is_unique_until_its_agent_goes)
@@ -104,15 +107,17 @@ TEST(a_transform_places_turns_and_scales_and_clears_the_velocity)
 
     test_order_to(battle, 1, "move", 200, 128);
     test_step(battle, 20);
-    test_update(battle, 1, "'transform': {'position': {'x': 9, 'y': 8, 'z': 2}, 'scale': {'x': 2, 'y': 3, 'z': 4},"
-                           "'rotation': {'x': 0.5, 'y': 0.5, 'z': 0.5, 'w': 0.5}}");
+    test_update(battle, 1,
+                "'transform': {'position': {'x': 9, 'y': 8, 'z': 2}, 'scale': {'x': 2, 'y': 3, 'z': 4},"
+                "'rotation': {'x': 0.5, 'y': 0.5, 'z': 0.5, 'w': 0.5}}");
     const Pb__Agent *agent = test_agent(battle, 1);
     CHECK(agent->position->x == 9 && agent->position->z == 2 && agent->velocity->x == 0);
     CHECK(agent->scale->z == 4 && agent->radius == 1.5F);
     CHECK_NEAR(agent->yaw, 90, 1e-3);
     CHECK_NEAR(agent->rotation->x + agent->rotation->y + agent->rotation->z + agent->rotation->w, 2, 1e-5);
-    CHECK_CONTAINS(test_input_refused(battle, "{'update': {'agents': {'all': true}, 'transform': {'scale': {'x': 2}}}}")->message,
-                   "transform.scale");
+    CHECK_CONTAINS(
+        test_input_refused(battle, "{'update': {'agents': {'all': true}, 'transform': {'scale': {'x': 2}}}}")->message,
+        "transform.scale");
 }
 
 TEST(a_driven_agent_stays_where_it_is_put_but_still_turns_and_fights)
