@@ -1,4 +1,4 @@
-/* One agent as it thinks. This is private to behaviour.c, actions.c and engage.c. */
+/* One agent as it thinks. This is private to behaviour.c, routine.c, actions.c and engage.c. */
 #ifndef SIM_AGENTS_ACTOR_H
 #define SIM_AGENTS_ACTOR_H
 
@@ -65,6 +65,11 @@ extern const action_conduct CONDUCT[ACTION_COUNT];
 
 /* One tick of an agent with no command. */
 void actor_idle(const actor *self);
+
+/* ---- Who need not think (routine.c) ---- */
+
+/* Given a chunk's first row and its STATUS column, writes the rows that have to think now, and returns how many. */
+uint32_t routine_exceptions(const actor *first, const uint8_t *status, uint32_t count, uint16_t *rows);
 
 /* ---- Fighting and healing (engage.c) ---- */
 

@@ -113,6 +113,24 @@ uint32_t agents_find_binding(const agents *self, const char *key);
 /* Refuses, at path.scale, a radius that a scale has taken out of range. */
 bool agents_check_radius(float radius, const mu_path *path, mu_error *error);
 
+/*
+ * In a large world, a loop of prefetches ahead of the real work lets its look-ups overlap instead of waiting one after
+ * another. It is always inlined, since gcc drops the call of a function that only prefetches.
+ */
+static inline bool agents_outgrow_cache(const agents *self)
+{
+    return mu_family_count(self->family) > 4096;
+}
+
+__attribute__((always_inline)) static inline void agents_prefetch_body(const agents *self, uint32_t id)
+{
+    mu_view agent = ecs_view(self->family, id);
+
+    __builtin_prefetch(ecs_view_get(agent, self->columns.position));
+    __builtin_prefetch(ecs_view_get(agent, self->columns.radius));
+    __builtin_prefetch(ecs_view_get(agent, self->columns.team));
+}
+
 /* ---- One agent, which must be alive. Any thread may ask ---- */
 
 static inline mu_view agents_view(const agents *self, uint32_t id)

@@ -76,7 +76,7 @@ static inline void obey(const actor *self, uint32_t possible)
 
 static inline void think(const actor *self, uint8_t status, uint32_t possible)
 {
-    bool commanded = self->task->source == TASK_ASSIGNED || self->task->source == TASK_ORDERED;
+    bool commanded = task_is_running(self->task);
 
     if (status & STATE_SLEEPING) {
         if (commanded || (self->attention != NULL && engage_look_is_due(self) && engage_is_disturbed(self)))
@@ -99,17 +99,47 @@ static uint32_t possible_actions(const actor *first)
     return possible;
 }
 
-#define NEXT_ROW(pointer) ((pointer) = (pointer) != NULL ? (pointer) + 1 : NULL)
+#define AT_ROW(column, row) ((column) != NULL ? (column) + (row) : NULL)
 
-static void think_chunk(mu_chunk *chunk)
+static inline void move_to_row(actor *self, const actor *first, uint32_t row)
 {
-    const agents *world = chunk->context;
+    self->task = first->task + row;
+    self->facing = first->facing + row;
+    self->goal = AT_ROW(first->goal, row);
+    self->gaze = AT_ROW(first->gaze, row);
+    self->attention = AT_ROW(first->attention, row);
+    self->weapon = AT_ROW(first->weapon, row);
+    self->heal_tick = AT_ROW(first->heal_tick, row);
+    self->patrol = AT_ROW(first->patrol, row);
+    self->member = AT_ROW(first->member, row);
+}
+
+static void think_rows(const mu_chunk *chunk, const actor *first, const uint16_t *rows, uint32_t count)
+{
     const vec2 *position = mu_chunk_read(chunk, &POSITION);
     const float *radius = mu_chunk_read(chunk, &RADIUS);
     const uint8_t *team = mu_chunk_read(chunk, &TEAM);
     const uint8_t *status = mu_chunk_read(chunk, &STATUS);
     const identity *who = mu_chunk_read(chunk, &IDENTITY);
-    actor self = {
+    const uint32_t possible = possible_actions(first);
+    actor self = *first;
+
+    for (const uint16_t *row = rows; row < rows + count; row++) {
+        move_to_row(&self, first, *row);
+        self.id = chunk->ids[*row];
+        self.position = position[*row];
+        self.radius = radius[*row];
+        self.team = team[*row];
+        self.version = who[*row].version;
+        self.kind = agents_template(self.world, self.version);
+        think(&self, status[*row], possible);
+    }
+}
+
+static void think_chunk(mu_chunk *chunk)
+{
+    const agents *world = chunk->context;
+    const actor first = {
         .world = world,
         .grid = movement_grid(world->movement),
         .worker = chunk->worker,
@@ -123,24 +153,14 @@ static void think_chunk(mu_chunk *chunk)
         .patrol = mu_chunk_write(chunk, &PATROL),
         .member = mu_chunk_write(chunk, &SQUAD_MEMBER),
     };
-    const uint32_t possible = possible_actions(&self);
+    uint16_t rows[MU_CHUNK_ROWS];
+    uint32_t count = routine_exceptions(&first, mu_chunk_read(chunk, &STATUS), chunk->count, rows);
 
-    for (uint32_t row = 0; row < chunk->count; row++, self.task++, self.facing++) {
-        self.id = chunk->ids[row];
-        self.position = position[row];
-        self.radius = radius[row];
-        self.team = team[row];
-        self.version = who[row].version;
-        self.kind = agents_template(world, self.version);
-        think(&self, status[row], possible);
-        NEXT_ROW(self.goal);
-        NEXT_ROW(self.gaze);
-        NEXT_ROW(self.attention);
-        NEXT_ROW(self.weapon);
-        NEXT_ROW(self.heal_tick);
-        NEXT_ROW(self.patrol);
-        NEXT_ROW(self.member);
-    }
+    if (first.attention != NULL && agents_outgrow_cache(world))
+        for (uint32_t index = 0; index < count; index++)
+            agents_prefetch_body(world, first.attention[rows[index]].subject);
+    if (count > 0)
+        think_rows(chunk, &first, rows, count);
 }
 
 /* ---- Deeds, in the order of ids ---- */

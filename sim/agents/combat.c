@@ -16,7 +16,8 @@
 #define LAST_BREATH (AGENT_MIN_HEALTH / 2)
 
 enum {
-    EXPIRY_INTERVAL_TICKS = 8
+    EXPIRY_INTERVAL_TICKS = 8,
+    PREFETCH_HITS = 12,
 };
 
 _Static_assert(sizeof(hit) == 32, "a hit must have no padding");
@@ -221,6 +222,17 @@ static int compare_hits(const void *a, const void *b)
     return memcmp(a, b, sizeof(hit)); /* NOLINT(bugprone-suspicious-memory-comparison): any fixed order will do */
 }
 
+__attribute__((always_inline)) static inline void prefetch_parties(const agents *self, const hit *coming)
+{
+    mu_view victim = agents_view(self, coming->victim);
+
+    __builtin_prefetch(ecs_view_get(victim, self->columns.health), 1);
+    __builtin_prefetch(ecs_view_get(victim, self->columns.tally), 1);
+    __builtin_prefetch(ecs_view_get(victim, self->columns.team));
+    __builtin_prefetch(ecs_view_get(victim, self->columns.status));
+    __builtin_prefetch(ecs_get(self->family, coming->source, self->columns.tally), 1);
+}
+
 void combat_settle(agents *self)
 {
     id_list *dead = &self->combat->dead;
@@ -228,8 +240,8 @@ void combat_settle(agents *self)
     hit *hits = mail_collect(&self->combat->hits, &count);
 
     for (uint32_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && hits[end].victim == hits[first].victim)
-            end++;
+        for (; end < count && hits[end].victim == hits[first].victim; end++)
+            prefetch_parties(self, &hits[min_u32(end + PREFETCH_HITS, count - 1)]);
         /* Different threads posted them, and the order decides which slows are kept and how knockbacks round. */
         if (end - first > 1)
             qsort(hits + first, end - first, sizeof hits[0], compare_hits);

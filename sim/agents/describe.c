@@ -55,7 +55,7 @@ static void describe_command(const agents *self, mu_view agent, arena *arena, Pb
 
     described->ordered = current->source == TASK_ORDERED;
     described->queued_orders = queue != NULL ? queue->waiting.count : 0;
-    if (current->source != TASK_ORDERED && current->source != TASK_ASSIGNED)
+    if (!task_is_running(current))
         return;
     described->command = arena_text(arena, commands_name(&self->commands, current->command));
     described->target = current->target != 0 || current->has_place ? PB_NEW(arena, Target) : NULL;

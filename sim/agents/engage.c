@@ -18,7 +18,7 @@ typedef struct bearing {
     float contact; /* the distance at which the two bodies touch */
 } bearing;
 
-static inline bearing bearing_of(const actor *self, mu_view other)
+__attribute__((always_inline)) static inline bearing bearing_of(const actor *self, mu_view other)
 {
     vec2 place = agents_position(self->world, other);
     vec2 toward = vec2_subtract(place, self->position);

@@ -72,6 +72,11 @@ typedef struct task {
 
 extern const mu_element TASK;
 
+static inline bool task_is_running(const task *current)
+{
+    return current->source == TASK_ASSIGNED || current->source == TASK_ORDERED;
+}
+
 /* ---- From traits ---- */
 
 typedef struct health {

@@ -13,19 +13,23 @@ bool perception_sees(const agents *self, mu_view observer, mu_view other);
 bool perception_reaches(const agents *self, const template_version *observer, vec2 eye, vec2 facing, float radius,
                         vec2 place, float footprint);
 
+static inline bool perception_is_building(const agents *self, mu_view agent)
+{
+    return self->terrain->footprints.count > 0 && agents_template_of(self, agent)->blocks;
+}
+
 /* The radius of a living agent if it is a building, or else 0. */
 static inline float perception_footprint(const agents *self, mu_view agent)
 {
-    return self->terrain->footprints.count > 0 && agents_template_of(self, agent)->blocks ? agents_radius(self, agent)
-                                                                                          : 0;
+    return perception_is_building(self, agent) ? agents_radius(self, agent) : 0;
 }
 
 /* How near to its centre another can come: its radius or, for a building, as far as the cells that it closes. */
-static inline float perception_extent(const agents *self, mu_view agent)
+__attribute__((always_inline)) static inline float perception_extent(const agents *self, mu_view agent)
 {
-    float footprint = perception_footprint(self, agent);
+    float radius = agents_radius(self, agent);
 
-    return footprint > 0 ? terrain_footprint_reach(self->terrain, footprint) : agents_radius(self, agent);
+    return perception_is_building(self, agent) ? terrain_footprint_reach(self->terrain, radius) : radius;
 }
 
 /* ---- Fog of war. Between ticks; both change no state ---- */

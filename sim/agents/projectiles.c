@@ -321,6 +321,9 @@ static void fly_chunk(mu_chunk *chunk)
     const agents *self = chunk->context;
     shot *flying = mu_chunk_write(chunk, &SHOT);
 
+    if (agents_outgrow_cache(self))
+        for (uint32_t row = 0; row < chunk->count; row++)
+            agents_prefetch_body(self, flying[row].target);
     for (uint32_t row = 0; row < chunk->count; row++) {
         fate end = fly(self, chunk->worker, &flying[row]);
         spent *posted = end != FATE_FLYING ? mail_post(&self->volley->spent, chunk->worker, sizeof *posted) : NULL;

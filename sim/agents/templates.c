@@ -197,6 +197,12 @@ static void restyle_versions(agents *self, const char *changed)
     }
 }
 
+static bool may_restyle(const Pb__Template *former, const Pb__Template *definition)
+{
+    return former == NULL || former->visual != NULL || definition->visual != NULL ||
+           strcmp(former->extends, definition->extends) != 0;
+}
+
 bool templates_put(agents *self, const Pb__Template *definition, const mu_path *path, mu_error *error)
 {
     if (!check(self, definition, path, error))
@@ -204,8 +210,11 @@ bool templates_put(agents *self, const Pb__Template *definition, const mu_path *
     if (self->templates.definitions.count >= TEMPLATES_MAX && find(&self->templates, definition->id) == NULL)
         return mu_refuse(error, MU_RESOURCE_EXHAUSTED, path, "id", "a world may have at most %d templates; delete one",
                          TEMPLATES_MAX);
+
+    bool restyles = may_restyle(find(&self->templates, definition->id), definition);
     store(self, definition);
-    restyle_versions(self, definition->id);
+    if (restyles)
+        restyle_versions(self, definition->id);
     return true;
 }
 
