@@ -210,8 +210,14 @@ static void decode_and_dispatch(void *context)
 
 void api_call_start(api_call *call)
 {
+    /* The call has one job, which decoding has first; but gRPC can report a cancellation before the request. */
+    pthread_mutex_lock(&call->lock);
+    const bool over = call->ending;
+    call->scheduled |= !over;
+    pthread_mutex_unlock(&call->lock);
+    if (over)
+        return;
     api_call_retain(call);
-    call->scheduled = true; /* The call has one job, which decoding has first. */
     call->job = (api_job){.run = decode_and_dispatch, .context = call};
     if (call->body.size > API_INLINE_BYTES)
         api_workers_post(call->server->decoders, &call->job);

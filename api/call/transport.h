@@ -126,7 +126,7 @@ bool api_server_charge(api_server *server, size_t size, mu_error *error);
 /* Whether a caller that has taken this long over so many bytes is too slow. */
 bool api_too_slow(const api_server *server, double seconds, size_t bytes);
 
-/* Decodes the request and dispatches the call. */
+/* Decodes the request and dispatches the call, unless it is already closed. */
 void api_call_start(api_call *call);
 
 void api_call_written(api_call *call);

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from google.protobuf.descriptor_pb2 import EnumDescriptorProto, FieldDescriptorProto, MethodDescriptorProto
+from google.protobuf.descriptor_pb2 import EnumDescriptorProto, MethodDescriptorProto
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 from schema import DEFAULT_MAX_ITEMS, DEFAULT_MAX_LENGTH, PACKAGE, Message, Schema, comments
 
 Json = dict[str, Any]
-Field = FieldDescriptorProto
 
 UINT32: Json = {"type": "integer", "format": "int64", "minimum": 0, "maximum": 2**32 - 1}
 INT32: Json = {"type": "integer", "format": "int32"}
@@ -123,7 +123,7 @@ class Document:
 
     def object(self, message: Message, without: tuple[str, ...] = ()) -> Json:
         fields = [field for field in message.proto.field if field.name not in without]
-        properties = {}
+        properties: Json = {}
         for field in fields:
             shape = self.shape(field)
             properties[field.json_name] = {
