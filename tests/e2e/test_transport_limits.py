@@ -2,6 +2,7 @@
 
 import json
 import socket
+import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -151,11 +152,11 @@ def test_clients_that_stall_are_dropped_while_the_world_runs_on() -> None:
 
 def test_a_grpc_call_that_never_sends_its_request_is_ended() -> None:
     with Server("--request-timeout", 1) as server, Grpc(server) as client, ExitStack() as held:
-        silence, writer = map(held.enter_context, socket.socketpair())
+        released = threading.Event()
+        held.callback(released.set)
         call = client.channel.stream_unary("/muster.v1.Muster/GetServer")
-        answer = call.future(iter(lambda: silence.recv(1), b""))
+        answer = call.future(iter(released.wait, True))
         assert answer.exception(PATIENCE).code() in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
-        writer.close()
 
 
 def test_it_stops_cleanly_with_stalled_readers_and_half_sent_requests(server: Server) -> None:
