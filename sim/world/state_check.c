@@ -1,4 +1,5 @@
 /* Checking values against what their tables declare. */
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -89,6 +90,24 @@ static bool admits_anything(const mu_field *field)
            !field->family && !field->index_of;
 }
 
+/* Most of a snapshot is floats, and a sound one passes this quick test. */
+static bool floats_are_plainly_sound(const mu_field *field, const state_rows *rows)
+{
+    bool bounded = field->min != 0 || field->max != 0;
+    float low = bounded && field->min > -FLT_MAX ? (float)field->min : -FLT_MAX;
+    float high = bounded && field->max < FLT_MAX ? (float)field->max : FLT_MAX;
+    bool sound = true;
+
+    EACH_ROW (row, rows) {
+        value_span span = value_items(field, row);
+        const float *values = (const float *)(const void *)span.items;
+
+        for (uint32_t index = 0; index < span.count; index++)
+            sound &= (values[index] >= low) & (values[index] <= high);
+    }
+    return sound;
+}
+
 static bool check_field(const mu_ecs *ecs, arena *scratch, rules *rules, const state_rows *rows)
 {
     const mu_field *field = rules->field;
@@ -104,7 +123,7 @@ static bool check_field(const mu_ecs *ecs, arena *scratch, rules *rules, const s
 
         return items.count == 0 || state_check_rows(ecs, scratch, rules->path, field->layout, &items, rules->error);
     }
-    if (admits_anything(field))
+    if (admits_anything(field) || (field->kind == MU_KIND_F32 && floats_are_plainly_sound(field, rows)))
         return true;
     if (ecs && !resolve(ecs, rules))
         return false;
