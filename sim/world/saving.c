@@ -4,7 +4,7 @@
 
 uint64_t world_hash(world *self)
 {
-    return state_hash(self->ecs);
+    return state_hash_with(self->ecs, self->options.simd);
 }
 
 world_field_hash *world_field_hashes(world *self, arena *arena, size_t *count)

@@ -9,6 +9,7 @@
 #include "muster/ecs.h"
 #include "muster/v1/snapshot.pb-c.h"
 #include "proto/support/message.h"
+#include "sim/core/simd.h"
 
 enum {
     STATE_FORMAT = 1,
@@ -29,6 +30,9 @@ typedef struct state_field_hash {
 } state_field_hash;
 
 uint64_t state_hash(const mu_ecs *ecs);
+
+/* The same, in vectors no wider than asked. */
+uint64_t state_hash_with(const mu_ecs *ecs, simd_level simd);
 
 /* The parts of that hash. Worlds with the same extensions give the same names in the same order. */
 state_field_hash *state_field_hashes(const mu_ecs *ecs, arena *arena, size_t *count);

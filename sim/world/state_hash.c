@@ -1,6 +1,6 @@
 /*
- * Each field's hash is a sum over entities, so storage order and threads cannot change it. A term is the value's bits
- * times a key drawn from the entity's id, with the halves of the 128-bit product folded together.
+ * Each field's hash is a sum over entities, so storage order and threads cannot change it. A term is 32 bits of the
+ * value times an odd key drawn from the entity's id: one change always shows, and several cancel about once in 2^31.
  */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -8,22 +8,30 @@
 #include "sim/core/parallel.h"
 #include "sim/core/random.h"
 #include "sim/world/state_internal.h"
+#include "sim/world/state_sums.h"
 
 enum {
-    BATCH = 256,
-    BATCH_BYTES = 16 << 10
+    BATCH = 1024,
+    BATCH_BYTES = 16 << 10,
+    FEWEST_FOR_VECTORS = 64
 };
 
 /* Values with a key each. */
 typedef struct keyed {
     const char *first;
     size_t stride;
-    const uint64_t *keys;
+    const uint32_t *keys;
     uint32_t count;
+    simd_level simd;
+
+    /* The sums of the whole words of the rows that begin at `base`, if they have been taken already. */
+    const uint64_t *word_sums;
+    const char *base;
 } keyed;
 
 typedef struct hasher {
     const mu_ecs *ecs;
+    simd_level simd;
     const mu_family *family;
     atomic_uint_least64_t total;
 
@@ -32,16 +40,9 @@ typedef struct hasher {
     uint32_t first_part[MU_MAX_ELEMENTS];
 } hasher;
 
-static inline uint64_t fold(uint64_t bits, uint64_t key)
+static inline uint32_t key_of(uint64_t salt, uint32_t number)
 {
-    __extension__ unsigned __int128 product = (unsigned __int128)bits * key;
-
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-static inline uint64_t key_of(uint64_t salt, uint32_t number)
-{
-    return random_mix(salt + number) | 1;
+    return (uint32_t)(random_mix(salt + number) >> 32) | 1;
 }
 
 static uint64_t text_hash(const char *text, size_t length)
@@ -58,12 +59,12 @@ static inline __attribute__((always_inline)) uint64_t sum_bits(keyed rows, size_
 {
     uint64_t sum = 0;
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (uint32_t row = 0; row < rows.count; row++) {
         uint64_t bits = 0;
 
         memcpy(&bits, rows.first + row * rows.stride, size);
-        sum += fold(bits, rows.keys[row]);
+        sum += bits * rows.keys[row];
     }
     return sum;
 }
@@ -78,13 +79,26 @@ static uint64_t sum_bytes(keyed rows, size_t size)
 {
     uint64_t sum = 0;
 
-    for (; size >= 8; size -= 8, rows.first += 8)
-        sum = join(sum, sum_bits(rows, 8));
-    for (; size >= 4; size -= 4, rows.first += 4)
-        sum = join(sum, sum_bits(rows, 4));
+    for (; size >= 4; size -= 4, rows.first += 4) {
+        bool known = rows.word_sums && (rows.first - rows.base) % 4 == 0;
+
+        sum = join(sum, known ? rows.word_sums[(rows.first - rows.base) / 4] : sum_bits(rows, 4));
+    }
     for (; size >= 2; size -= 2, rows.first += 2)
         sum = join(sum, sum_bits(rows, 2));
     return size ? join(sum, sum_bits(rows, 1)) : sum;
+}
+
+/* Sums all the rows' words in one pass, where that pays. Those of padding and of unhashed fields are never read. */
+static keyed with_word_sums(keyed rows, uint64_t sums[STATE_MOST_WORDS])
+{
+    if (rows.count < FEWEST_FOR_VECTORS || rows.stride % 4 || rows.stride / 4 > STATE_MOST_WORDS ||
+        rows.simd == SIMD_PORTABLE)
+        return rows;
+    SIMD_CHOOSE(rows.simd, state_sum_words)(rows.first, (uint32_t)rows.stride / 4, rows.keys, rows.count, sums);
+    rows.word_sums = sums;
+    rows.base = rows.first;
+    return rows;
 }
 
 static uint64_t sum_field(const mu_field *field, keyed rows);
@@ -119,32 +133,36 @@ static uint64_t sum_items(const mu_field *field, keyed rows)
     if (field->kind == MU_KIND_STRUCT)
         return sum_layout(field->layout, rows);
     for (uint32_t row = 0; row < rows.count; row++)
-        sum += fold(item_hash(field, rows.first + row * rows.stride), rows.keys[row]);
+        sum += item_hash(field, rows.first + row * rows.stride) * rows.keys[row];
     return sum;
 }
 
-static uint64_t span_hash(const mu_field *field, value_span span)
+static uint64_t span_hash(const mu_field *field, value_span span, simd_level simd)
 {
-    uint64_t keys[BATCH];
+    uint32_t keys[BATCH];
+    uint64_t sums[STATE_MOST_WORDS];
     uint64_t sum = span.count;
 
     if (value_is_number(field))
         return text_hash(span.items, (size_t)span.count * field->size);
     for (uint32_t first = 0; first < span.count; first += BATCH) {
         uint32_t count = span.count - first < BATCH ? span.count - first : BATCH;
+        keyed items = {span.items + (size_t)first * field->size, field->size, keys, count, simd};
 
-        for (uint32_t index = 0; index < count; index++)
-            keys[index] = key_of(1, first + index);
-        sum += sum_items(field, (keyed){span.items + (size_t)first * field->size, field->size, keys, count});
+        /* Each batch has the first one's keys, and is told apart by how it is joined. */
+        for (uint32_t index = 0; first == 0 && index < count; index++)
+            keys[index] = key_of(1, index);
+        sum = join(sum, sum_items(field, with_word_sums(items, sums)));
     }
     return random_mix(sum);
 }
 
 static uint64_t sum_field(const mu_field *field, keyed rows)
 {
-    keyed items = {rows.first + field->offset, rows.stride, rows.keys, rows.count};
+    keyed items = rows;
     uint64_t sum = 0;
 
+    items.first += field->offset;
     if (!field->list && value_is_number(field))
         return sum_bytes(items, (size_t)field->size * field->count);
     if (!field->list) {
@@ -155,7 +173,7 @@ static uint64_t sum_field(const mu_field *field, keyed rows)
     for (uint32_t row = 0; row < rows.count; row++) {
         value_span span = value_items(field, rows.first + row * rows.stride);
 
-        sum += span.count ? fold(span_hash(field, span), rows.keys[row]) : 0;
+        sum += span.count ? span_hash(field, span, rows.simd) * rows.keys[row] : 0;
     }
     return sum;
 }
@@ -172,8 +190,11 @@ static uint64_t record(hasher *self, uint32_t part, uint64_t name, uint64_t sum)
 static uint64_t record_fields(hasher *self, uint32_t part, uint64_t name, const mu_layout *layout, keyed rows,
                               uint64_t weight)
 {
+    uint64_t sums[STATE_MOST_WORDS];
     uint64_t total = 0;
 
+    rows.simd = self->simd;
+    rows = with_word_sums(rows, sums);
     EACH_FIELD (field, layout) {
         if (field->use == MU_USE_SIMULATED)
             total += record(self, part++, join(name, name_hash(field->name)), sum_field(field, rows) * weight);
@@ -183,7 +204,7 @@ static uint64_t record_fields(hasher *self, uint32_t part, uint64_t name, const 
 
 static uint64_t record_element(hasher *self, uint32_t index, keyed rows, uint64_t key_sum, const ecs_shared *shared)
 {
-    static const uint64_t SHARED_KEYS[] = {0xbf58476d1ce4e5b9U, 0x94d049bb133111ebU};
+    static const uint32_t SHARED_KEYS[] = {0xbf58476dU, 0x94d049bbU};
     const ecs_element *element = &self->ecs->elements[index];
     uint64_t name = name_hash(element->def->name);
     uint32_t part = self->first_part[index];
@@ -200,7 +221,7 @@ static uint64_t hash_block(hasher *self, const ecs_block *block)
 {
     const ecs_mask *mask = &block->group->archetype->mask;
     uint64_t salt = name_hash(self->family->name);
-    uint64_t keys[MU_CHUNK_ROWS];
+    uint32_t keys[MU_CHUNK_ROWS];
     uint64_t key_sum = 0;
 
     for (uint32_t row = 0; row < block->count; row++)
@@ -226,7 +247,7 @@ static uint64_t hash_sparse(hasher *self, uint32_t index)
     uint64_t salt = name_hash(self->family->name);
     uint64_t total = 0;
     _Alignas(16) char values[BATCH_BYTES];
-    uint64_t keys[BATCH];
+    uint32_t keys[BATCH];
 
     for (uint32_t id = sparse_after(self->family, element->slot, 0); id;) {
         keyed rows = {values, element->size, keys, 0};
@@ -266,7 +287,7 @@ static void hash_family(hasher *self, const mu_family *family)
 {
     static const mu_host THIS_THREAD;
     uint64_t salt = name_hash(family->name);
-    uint64_t issued = fold(family->next_id - 1, key_of(~salt, 0));
+    uint64_t issued = (uint64_t)(family->next_id - 1) * key_of(~salt, 0);
 
     for (uint32_t id = 0; (id = directory_reserved_after(family, id));)
         issued += key_of(~salt, id);
@@ -288,7 +309,7 @@ static uint32_t hashed_fields(const mu_layout *layout)
 /* The parts are the families, then the resources' fields, then the elements. */
 static uint64_t hash_all(hasher *self)
 {
-    static const uint64_t KEY = 0x9e3779b97f4a7c15U;
+    static const uint32_t KEY = 0x9e3779b9U;
     const mu_ecs *ecs = self->ecs;
     uint32_t part = ecs->family_count;
 
@@ -304,9 +325,14 @@ static uint64_t hash_all(hasher *self)
     return random_mix(self->total);
 }
 
+uint64_t state_hash_with(const mu_ecs *ecs, simd_level simd)
+{
+    return hash_all(&(hasher){.ecs = ecs, .simd = simd_available(simd)});
+}
+
 uint64_t state_hash(const mu_ecs *ecs)
 {
-    return hash_all(&(hasher){.ecs = ecs});
+    return state_hash_with(ecs, SIMD_AUTO);
 }
 
 /* With no `parts` it only counts. */
@@ -353,7 +379,7 @@ static void name_parts(hasher *self, namer *names)
 
 state_field_hash *state_field_hashes(const mu_ecs *ecs, arena *arena, size_t *count)
 {
-    hasher self = {.ecs = ecs};
+    hasher self = {.ecs = ecs, .simd = simd_available(SIMD_AUTO)};
     namer counted = {0};
 
     name_parts(&self, &counted);

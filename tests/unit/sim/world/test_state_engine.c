@@ -83,3 +83,12 @@ TEST(a_shuffled_copy_from_any_point_of_a_battle_has_the_same_fields_and_answers)
         check_same_answers(original, copy);
     }
 }
+
+TEST(the_hash_is_the_same_at_every_vector_width)
+{
+    world *battle = eventful_world();
+
+    test_step(battle, 40);
+    CHECK_EQUAL(state_hash_with(battle->ecs, SIMD_AVX2), state_hash_with(battle->ecs, SIMD_PORTABLE));
+    CHECK_EQUAL(state_hash_with(battle->ecs, SIMD_AVX512), state_hash_with(battle->ecs, SIMD_PORTABLE));
+}
