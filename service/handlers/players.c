@@ -97,14 +97,13 @@ static void keep_own_ids(const host_view *view, Pb__Selector *agents, arena *are
     }
 }
 
-static bool names_unknown_squad(const host_view *view, const Pb__Selector *agents, arena *arena)
+static bool is_unknown_squad(const host_view *view, char *id, arena *arena)
 {
     Pb__GetByIdRequest request = *PB_DEFAULT(GetByIdRequest);
     mu_error ignored;
 
-    request.id = agents->squad;
-    return !text_is_empty(agents->squad) &&
-           world_read(view->world, METHOD_GET_SQUAD, &request, arena, &ignored) == NULL;
+    request.id = id;
+    return !text_is_empty(id) && world_read(view->world, METHOD_GET_SQUAD, &request, arena, &ignored) == NULL;
 }
 
 /* A selector cannot be empty, so this one picks those who stand beyond every terrain. */
@@ -138,7 +137,7 @@ static bool prepare_order(host_call *call, const host_view *view, mu_error *erro
                           team);
     if (by_ids)
         keep_own_ids(view, order->agents, call->arena);
-    if ((by_ids && order->agents->n_ids == 0) || names_unknown_squad(view, order->agents, call->arena))
+    if ((by_ids && order->agents->n_ids == 0) || is_unknown_squad(view, order->agents->squad, call->arena))
         select_nobody(order->agents, call->arena);
     return !call->arena->failed || error_out_of_memory(error);
 }
@@ -247,4 +246,18 @@ void players_redact(exchange *self)
 {
     if (players_include(self) && PLAYER_METHODS[self->method].redact != NULL)
         PLAYER_METHODS[self->method].redact(self->call.response, team_of(self));
+}
+
+void *players_read(exchange *self, const host_view *view, mu_error *error)
+{
+    arena *arena = self->call.arena;
+
+    /* A squad that does not exist looks like another team's. The world would suggest the names of those that do. */
+    if (players_include(self) && self->method == METHOD_LIST_AGENTS &&
+        is_unknown_squad(view, ((const Pb__ListAgentsRequest *)self->request)->squad, arena))
+        return (void *)PB_DEFAULT(ListAgentsResponse);
+    self->call.response = world_read(view->world, self->method, self->request, arena, error);
+    if (self->call.response != NULL)
+        players_redact(self);
+    return self->call.response;
 }

@@ -9,11 +9,14 @@ enum {
     PLAYER_MAX_IDS = 10000 /* in one order */
 };
 
-/* Whether the caller is a player. The other functions do nothing for anybody else. */
+/* Whether the caller is a player. Nobody else is confined. */
 bool players_include(const exchange *self);
 
 /* Narrows a checked request to the team, or refuses it. */
 bool players_confine(exchange *self, mu_error *error);
+
+/* As world_read, for the exchange's request; what a player is told is redacted. */
+void *players_read(exchange *self, const host_view *view, mu_error *error);
 
 /* Takes out of the response what the team could not know. */
 void players_redact(exchange *self);

@@ -5,11 +5,7 @@
 
 static bool answer_read(host_call *call, const host_view *view, mu_error *error)
 {
-    exchange *self = exchange_of(call);
-
-    call->response = world_read(view->world, self->method, self->request, call->arena, error);
-    if (call->response != NULL)
-        players_redact(self);
+    call->response = players_read(exchange_of(call), view, error);
     return call->response != NULL;
 }
 
