@@ -105,15 +105,15 @@ static bool open_listeners(node *self, mu_error *error)
                                           error);
     if (self->parts.server == NULL)
         return false;
-    self->publisher = api_publisher_start(
-        &(api_publisher_options){.shared_url = options->nng_url,
-                                 .websocket_address = options->websocket_address,
-                                 .policy = &options->policy,
-                                 .dashboard_port = api_server_describe(self->parts.server).http.port,
-                                 .bytes_per_second = options->nng_bytes_per_second,
-                                 .max_subscribers = options->max_subscribers,
-                                 .log = logger_as_log(options->logger)},
-        error);
+    self->parts.publishing =
+        (api_publisher_options){.shared_url = options->nng_url,
+                                .websocket_address = options->websocket_address,
+                                .policy = &options->policy,
+                                .dashboard_port = api_server_describe(self->parts.server).http.port,
+                                .bytes_per_second = options->nng_bytes_per_second,
+                                .max_subscribers = options->max_subscribers,
+                                .log = logger_as_log(options->logger)};
+    self->publisher = api_publisher_start(&self->parts.publishing, error);
     return self->publisher != NULL;
 }
 

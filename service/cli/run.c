@@ -1,6 +1,7 @@
 /* muster run: fights a scenario with no server, once or with many seeds. */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "service/cli/commands.h"
 #include "service/cli/scenario_file.h"
@@ -84,6 +85,7 @@ static bool fight(const arguments *given, sweep_plan *plan, mu_error *error)
     plan->battle.until_decided = options[UNTIL_DECIDED].number != 0;
     plan->report = report;
     plan->context = &reports;
+    plan->report_prints = reports.prints_worlds && isatty(STDOUT_FILENO);
     const bool fought = sweep_run(plan, error) || scenario_file_blame(given->operands[0], error);
     if (fought && !reports.prints_worlds)
         (json ? summary_print_json : summary_print_table)(&reports.summary);

@@ -36,7 +36,8 @@ static void report_in_order(sweep *self)
     while (self->error.code == MU_OK && self->reported < plan->seeds && self->waiting[self->reported] != NULL) {
         outcome *next = self->waiting[self->reported];
 
-        progress_hide(self->progress);
+        if (plan->report_prints)
+            progress_hide(self->progress);
         progress_hide(self->battle.progress);
         if (next->error.code == MU_OK)
             plan->report(plan->context, &next->result, &self->error);

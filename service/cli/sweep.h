@@ -16,6 +16,7 @@ typedef struct sweep_plan {
     /* Is shown the results one at a time, by rising seed, each as soon as it can be. False ends the sweep. */
     bool (*report)(void *context, const battle_result *result, mu_error *error);
     void *context;
+    bool report_prints; /* on the terminal, where the progress must make way */
 } sweep_plan;
 
 /* Shows its progress on a terminal. It ends at the first seed that fails, once those before it are reported. */

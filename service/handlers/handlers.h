@@ -13,6 +13,7 @@ typedef struct handlers {
     streams *streams;
     api_server *server;
     simd_level simd;
+    api_publisher_options publishing; /* for its limits */
 } handlers;
 
 /* Every call comes through here, and is finished sooner or later. It never waits. */

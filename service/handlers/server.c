@@ -41,6 +41,8 @@ static void describe_limits(const handlers *service, arena *arena, Pb__Server *s
         {"connections", transport.connections},
         {"calls", transport.calls},
         {"streams", transport.streams},
+        {"subscribers", service->publishing.max_subscribers},
+        {"sharedSocketBytesPerSecond", service->publishing.bytes_per_second},
         {"streamFrameBytes", streams_get_statistics(service->streams).max_frame_bytes},
         {"idleConnectionSeconds", transport.idle_seconds},
     };

@@ -49,7 +49,8 @@ void streams_stop(streams *self)
 
 void streams_destroy(streams *self)
 {
-    if (self == NULL)
+    /* A publisher that did not stop in time may yet give a frame back. */
+    if (self == NULL || atomic_load(&self->frame_bytes) > 0)
         return;
     pthread_cond_destroy(&self->quiet);
     pthread_mutex_destroy(&self->lock);
