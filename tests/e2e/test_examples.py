@@ -1,0 +1,57 @@
+"""The programs in examples/, run as their own instructions say."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from harness import PATIENCE, ROOT, Server, duel, environment, eventually, muster
+
+
+@pytest.fixture(scope="module")
+def with_schema(tmp_path_factory):
+    """An environment in which Python finds what protoc makes of the schema."""
+    folder = tmp_path_factory.mktemp("schema")
+    files = [path.relative_to(ROOT) for path in (ROOT / "proto/muster/v1").glob("*.proto")]
+    subprocess.run(["protoc", "-Iproto", f"--python_out={folder}", *files], cwd=ROOT, check=True)
+    return environment(PYTHONPATH=os.fspath(folder), PYTHONUNBUFFERED="1")
+
+
+def output_of(name, *words, env):
+    command = [ROOT / "examples" / name, *map(str, words)]
+    return subprocess.check_output(command, text=True, timeout=5 * PATIENCE, env=env)
+
+
+def test_every_scenario_is_valid():
+    done = muster("check", *(ROOT / "examples").glob("*.json"))
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_wave_defence_match_is_held_to_its_end_and_cleared_away(server: Server):
+    printed = output_of("wave_defence.sh", server.url, 300, env=environment())
+    assert "the defenders see 40 agents" in printed
+    assert re.findall(r"tick (\d+): (\d+) raiders", printed) == list(
+        zip(re.findall(r"due at tick (\d+)", printed), ["12", "18", "24"], strict=True)
+    )
+    assert re.search(r"PAUSED at tick \d+, won by team 1\nteam 1: \d+ alive, 54 kills", printed)
+    assert server.call("GET", "/v1/worlds")["worlds"] == []
+
+
+def test_the_learner_steps_256_worlds_and_finds_the_better_policy(server: Server, with_schema):
+    printed = output_of("batch_learning.py", "--address", server.grpc_address, "--steps", 40, env=with_schema)
+    results = {name: (int(won), int(of)) for name, won, of in re.findall(r"(\w+): won (\d+) of (\d+)", printed)}
+    assert min(of for _, of in results.values()) >= 100
+    assert results["nearest"][0] > results["weakest"][0], "all on the weakest wastes arrows"
+    assert server.metrics()['muster_calls_total{method="ResetWorld",transport="grpc",code="OK"}'] >= 200
+    assert server.call("GET", "/v1/worlds")["worlds"] == []
+
+
+def test_the_subscriber_counts_the_deaths_from_before_it_joined_too(server: Server, with_schema):
+    world = server.create(duel(12, 8))
+    eventually(lambda: world.step(20)["agentCount"] < 20)
+    command = [ROOT / "examples/subscribe.py", world.id, "--url", server.url]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=with_schema) as subscriber:
+        assert "alive by team" in subscriber.stdout.readline()
+        ended = world.step(9000, untilDecided=True)
+        printed = subscriber.communicate(timeout=PATIENCE)[0]
+    assert f"decided at tick {ended['tick']}, after {20 - ended['agentCount']} deaths" in printed
