@@ -1,0 +1,14 @@
+"""What the benchmarks of a whole server share. Importing it puts the end-to-end harness on the path."""
+
+import json
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+
+
+def report(value: float, unit: str, what: str, **target: float) -> None:
+    """Prints a result as bench.h does. The target, if any, is `atLeast` or `atMost`."""
+    name = Path(sys.argv[0]).stem.removeprefix("bench_")
+    row = {"benchmark": name, "what": what, "value": float(f"{value:.5g}"), "unit": unit, **target}
+    print(json.dumps(row), flush=True)
