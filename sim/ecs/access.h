@@ -58,14 +58,25 @@ static inline ecs_page *ecs_page_of(const mu_family *family, uint32_t id)
     return page < directory->page_count ? directory->pages[page] : NULL;
 }
 
+/* Where an entity is stored, until the next structural change. Locations rise in storage order; 0 is none. */
+static inline uint32_t ecs_location(const mu_family *family, uint32_t id)
+{
+    const ecs_page *page = ecs_page_of(family, id);
+
+    return page ? page->locations[id % ECS_PAGE_IDS] : 0;
+}
+
+static inline mu_view ecs_view_at(const mu_family *family, uint32_t location, uint32_t id)
+{
+    const ecs_directory *directory = (const ecs_directory *)(const void *)family;
+
+    return (mu_view){family, directory->blocks[location >> ECS_ROW_BITS], location % (1U << ECS_ROW_BITS), id};
+}
+
 /* mu_view_of, inline. */
 static inline mu_view ecs_view(const mu_family *family, uint32_t id)
 {
-    const ecs_directory *directory = (const ecs_directory *)(const void *)family;
-    const ecs_page *page = ecs_page_of(family, id);
-    uint32_t location = page ? page->locations[id % ECS_PAGE_IDS] : 0;
-
-    return (mu_view){family, directory->blocks[location >> ECS_ROW_BITS], location % (1U << ECS_ROW_BITS), id};
+    return ecs_view_at(family, ecs_location(family, id), id);
 }
 
 static inline char *ecs_cell(const ecs_block *block, size_t offset, size_t size, uint32_t row)

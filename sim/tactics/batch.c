@@ -46,30 +46,34 @@ static bool choose_entrants(batch_run *self)
     return true;
 }
 
-/* Marks the assignments of this batch that are still candidates, and gives the contest their scores if those differ. */
-static void review_holdings(batch_run *self)
+/* Marks the assignee's assignment if it is of this batch and still a candidate, and gives its score. */
+static kept_pair review_holding(batch_run *self, uint32_t assignee)
 {
-    evaluation *owner = self->evaluation;
-    bool has_bonus = self->definition->keep_bonus != 0.0f;
-    kept_pair *kept = has_bonus ? arena_take(&self->scratch, owner->assignees.count, sizeof *kept) : NULL;
+    holding *held = &self->evaluation->holdings[assignee];
 
-    for (uint32_t assignee = 0; kept != NULL && assignee < owner->assignees.count; assignee++)
-        kept[assignee] = (kept_pair){NOBODY, NO_SCORE};
-    for (uint32_t place = 0; place < self->pool_count; place++) {
-        uint32_t assignee = self->pool[place];
-        holding *held = &owner->holdings[assignee];
+    if (held->target == NOBODY || !self->is_wanted[held->target])
+        return (kept_pair){NOBODY, NO_SCORE};
 
-        if (held->target == NOBODY || !self->is_wanted[held->target])
-            continue;
+    judgement pair = pair_judge(self, assignee, held->target);
+    if (pair.stage != STAGE_CANDIDATE || !pair_is_held(self, assignee, held->target, &pair.choice))
+        return (kept_pair){NOBODY, NO_SCORE};
+    held->still_candidate = true;
+    return (kept_pair){held->target, pair.rank};
+}
 
-        judgement pair = pair_judge(self, assignee, held->target);
-        if (pair.stage != STAGE_CANDIDATE || !pair_is_held(self, assignee, held->target, &pair.choice))
-            continue;
-        held->still_candidate = true;
-        if (kept != NULL)
-            kept[assignee] = (kept_pair){held->target, pair.rank};
+static bool state_kept_pairs(batch_run *self)
+{
+    const evaluation *owner = self->evaluation;
+    kept_pair *kept = arena_take(&self->scratch, owner->assignees.count, sizeof *kept);
+
+    for (uint32_t place = 0; place < self->pool_count && kept != NULL; place++) {
+        if (place + LOOK_AHEAD < self->pool_count)
+            evaluation_prefetch_target(owner, owner->holdings[self->pool[place + LOOK_AHEAD]].target);
+        kept[self->pool[place]] = review_holding(self, self->pool[place]);
     }
     self->contest.kept = kept;
+    self->contest.keeping_costs = self->definition->keep_bonus < 0.0f;
+    return kept != NULL;
 }
 
 static bool state_contest(batch_run *self)
@@ -93,8 +97,8 @@ static bool state_contest(batch_run *self)
                               .target_keys = owner->target_keys.items,
                               .key_count = owner->keys.count,
                               .room = room};
-    review_holdings(self);
-    return self->resolver.extension != NULL || blocks_build(self);
+    return self->resolver.extension != NULL ||
+           (blocks_build(self) && (self->definition->keep_bonus == 0.0f || state_kept_pairs(self)));
 }
 
 void batch_open(batch_run *self, evaluation *owner, uint32_t index)
@@ -239,14 +243,37 @@ static bool add_pick(batch_run *self, uint32_t assignee, uint32_t target)
     if (pair.stage != STAGE_CANDIDATE || (redirected && !LIST_PUSH(&owner->memory, &owner->redirects, pair.resolved)))
         return false;
     owner->picks[assignee] = (pick){.target = target,
+                                    .key = owner->target_keys.items[target],
                                     .redirect = redirected ? owner->redirects.count - 1 : NOBODY,
                                     .command_score = pair.command_score,
                                     .adjusted_score = pair.rank + self->adjustment->additive_bias,
                                     .command = pair.choice.command,
                                     .variant = (uint8_t)pair.choice.variant,
                                     .batch = (uint8_t)self->index};
-    owner->keys.items[owner->target_keys.items[target]].claims++;
+    owner->holdings[assignee].still_candidate |= pair_is_held(self, assignee, target, &pair.choice);
     return true;
+}
+
+/* Also learns, of each assignment that is not chosen again, whether it could have been. */
+static uint32_t add_picks(batch_run *self, const uint32_t *chosen)
+{
+    evaluation *owner = self->evaluation;
+    uint32_t assigned = 0;
+
+    for (uint32_t place = 0; place < self->pool_count; place++) {
+        uint32_t assignee = self->pool[place];
+        uint32_t coming = self->pool[min_u32(place + LOOK_AHEAD, self->pool_count - 1)];
+
+        evaluation_prefetch_target(owner, chosen[coming]);
+        evaluation_prefetch_target(owner, owner->holdings[coming].target);
+        assigned += chosen[assignee] != NOBODY && add_pick(self, assignee, chosen[assignee]);
+        if (!owner->holdings[assignee].still_candidate)
+            review_holding(self, assignee);
+    }
+    for (uint32_t place = 0; place < self->pool_count; place++)
+        if (owner->picks[self->pool[place]].target != NOBODY)
+            owner->keys.items[owner->picks[self->pool[place]].key].claims++;
+    return assigned;
 }
 
 static uint32_t allocate_and_pick(batch_run *self)
@@ -259,9 +286,7 @@ static uint32_t allocate_and_pick(batch_run *self)
 
     if (self->failure != FAILURE(FAILURE_UNSPECIFIED))
         return 0;
-    for (uint32_t place = 0; place < self->pool_count; place++)
-        if (chosen[self->pool[place]] != NOBODY)
-            assigned += add_pick(self, self->pool[place], chosen[self->pool[place]]);
+    assigned = add_picks(self, chosen);
     if (assigned == 0)
         self->failure = evaluation_spend(self->evaluation, 0) ? why_nobody_was_chosen(self) : FAILURE(TOO_LARGE);
     return assigned;

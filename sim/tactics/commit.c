@@ -29,28 +29,25 @@ static uint32_t keep_label(commit *self, uint32_t label)
     return self->labels[label] = self->fresh.labels.count - 1;
 }
 
-/* All the new claims are made before any old one is freed, so that a reservation keeps its capacity throughout. */
-static bool claim_all(commit *self)
+/* Each gathered key has counted its claims: other sessions' and the picks. Those of the former assignments go. */
+static bool settle_claims(commit *self)
 {
     evaluation *chosen = self->evaluation;
+    mu_memory *memory = self->planner->memory;
     reservations *all = &self->planner->reservations;
 
-    for (uint32_t assignee = 0; assignee < chosen->assignees.count; assignee++) {
-        uint32_t target = chosen->picks[assignee].target;
+    for (uint32_t index = 0; index < chosen->lapsed_slots.count; index++)
+        reservations_release(memory, all, chosen->lapsed_slots.items[index]);
+    for (gathered_key *key = chosen->keys.items; key->first_target != chosen->no_target; key++) {
+        if (key->slot == TABLE_ABSENT && key->claims > 0) {
+            aim target = chosen->gathered.items[key->first_target].aim;
 
-        if (target == NOBODY || target == chosen->no_target)
-            continue;
-
-        gathered_key *key = &chosen->keys.items[chosen->target_keys.items[target]];
-        if (key->slot == TABLE_ABSENT)
-            key->slot = reservations_open(self->planner->memory, all,
-                                          tactics_reservation_of(self->planner, chosen->gathered.items[target].aim),
-                                          key->capacity);
-        if (key->slot == TABLE_ABSENT)
-            return false;
-        all->slots.items[key->slot].claims++;
+            key->slot = reservations_open(memory, all, tactics_reservation_of(self->planner, target), key->capacity);
+        }
+        if (key->slot != TABLE_ABSENT)
+            reservations_set_claims(memory, all, key->slot, key->claims);
     }
-    return true;
+    return !memory_failed(memory);
 }
 
 static assignment make_assignment(commit *self, uint32_t assignee)
@@ -58,7 +55,7 @@ static assignment make_assignment(commit *self, uint32_t assignee)
     const evaluation *chosen = self->evaluation;
     const pick *picked = &chosen->picks[assignee];
     const gathered_target *target = &chosen->gathered.items[picked->target];
-    const gathered_key *key = &chosen->keys.items[chosen->target_keys.items[picked->target]];
+    const gathered_key *key = &chosen->keys.items[picked->key];
 
     return (assignment){.agent = chosen->assignees.ids[assignee],
                         .target = target->aim,
@@ -135,13 +132,22 @@ static void commit_assignee(commit *self, uint32_t assignee)
 
     assignment *given = &self->fresh.assignments.items[self->fresh.assignments.count++];
     *given = make_assignment(self, assignee);
-    if (kept != NULL) {
+    if (kept != NULL)
         given->since_tick = kept->since_tick;
-        if (kept->capacity != 0)
-            reservations_release(self->planner->memory, &self->planner->reservations, kept->slot);
-    }
     if (kept == NULL || !aim_equal(ledger_resolved(current, kept), ledger_resolved(&self->fresh, given)))
         issue(self, given);
+}
+
+PREFETCHING void prefetch_assignee(const evaluation *chosen, uint32_t assignee)
+{
+    const pick *picked = &chosen->picks[assignee];
+
+    if (picked->target != NOBODY) {
+        __builtin_prefetch(&chosen->gathered.items[picked->target]);
+        __builtin_prefetch(&chosen->keys.items[picked->key]);
+    }
+    if (picked->target != chosen->holdings[assignee].target)
+        __builtin_prefetch(agents_task(chosen->agents, agents_view(chosen->agents, chosen->assignees.ids[assignee])));
 }
 
 static bool open_ledger(commit *self)
@@ -187,14 +193,17 @@ void evaluation_commit(evaluation *self, tactics *planner, session *running)
 {
     commit change = {self, planner, running, .labels = take_nobodies(&self->scratch, self->labels.count)};
 
-    if (!evaluation_has_memory(self) || !open_ledger(&change) || !claim_all(&change)) {
+    if (!evaluation_has_memory(self) || !open_ledger(&change) || !settle_claims(&change)) {
         mu_value_release(planner->memory, &LEDGER_LAYOUT, &change.fresh);
         atomic_store(&planner->memory->failed, true);
         return;
     }
     running->team = self->team;
-    for (uint32_t rank = 0; rank < self->assignees.count; rank++)
+    for (uint32_t rank = 0; rank < self->assignees.count; rank++) {
+        if (rank + LOOK_AHEAD < self->assignees.count)
+            prefetch_assignee(self, (uint32_t)self->by_id[rank + LOOK_AHEAD]);
         commit_assignee(&change, (uint32_t)self->by_id[rank]);
+    }
     end_before(&change, running->current.assignments.count);
     turn_over(&change);
 }

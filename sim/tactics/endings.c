@@ -31,8 +31,6 @@ void assignment_end(tactics *planner, const session *running, assignment *given,
 {
     given->state = (uint8_t)state;
     given->done = agents_assignment_done(planner->agents, agents_view(planner->agents, given->agent));
-    if (given->capacity != 0)
-        reservations_release(planner->memory, &planner->reservations, given->slot);
     if (state == PB__ASSIGNMENT__STATE__STALE)
         events_add(planner->agents->events, &(event){.type = PB__EVENT__TYPE__ASSIGNMENT_STALE,
                                                      .agent = given->agent,
@@ -87,6 +85,8 @@ static void cancel(tactics *planner, session *running, assignment *given, Pb__As
 {
     assignment_end(planner, running, given, state);
     agents_unassign(planner->agents, agents_view(planner->agents, given->agent));
+    if (given->capacity != 0)
+        reservations_release(planner->memory, &planner->reservations, given->slot);
     running->active_count--;
 }
 

@@ -54,26 +54,37 @@ static bool settle_capacities(evaluation *self)
     return true;
 }
 
-/* Finds the assignment's target among those gathered, and takes its claim off the count of other sessions'. */
-static uint32_t recognise(evaluation *self, const assignment *held, uint32_t label)
+/* Gives the key of each current assignment, or NOBODY, and takes their claims off the counts of other sessions'. */
+static const uint32_t *discount_own_claims(evaluation *self)
 {
-    uint32_t target = gather_find_target(self, held->target, label);
+    const ledger *current = &self->session->current;
+    uint32_t *keys = take_nobodies(&self->scratch, (size_t)current->assignments.count + LOOK_AHEAD);
 
-    if (target == self->no_target)
-        return target;
+    for (uint32_t index = 0; index < current->assignments.count && keys != NULL; index++) {
+        const assignment *held = &current->assignments.items[index];
 
-    uint32_t key = target != NOBODY ? self->target_keys.items[target]
-                                    : table_get(&self->key_index,
-                                                reservation_key(tactics_reservation_of(self->planner, held->target)));
-    if (key != TABLE_ABSENT)
-        self->keys.items[key].claims--;
-    return target;
+        if (assignment_is_active(held) && (keys[index] = gather_find_key(self, held->target)) == NOBODY)
+            LIST_PUSH(&self->memory, &self->lapsed_slots, held->slot);
+    }
+    for (uint32_t index = 0; index < current->assignments.count && keys != NULL; index++)
+        if (keys[index] != NOBODY && current->assignments.items[index].capacity != 0)
+            self->keys.items[keys[index]].claims--;
+    return keys;
+}
+
+PREFETCHING void prefetch_keys(const evaluation *self, const uint32_t *coming)
+{
+    if (coming[LOOK_AHEAD] != NOBODY)
+        __builtin_prefetch(&self->keys.items[coming[LOOK_AHEAD]]);
+    if (coming[LOOK_AHEAD / 2] != NOBODY)
+        __builtin_prefetch(&self->gathered.items[self->keys.items[coming[LOOK_AHEAD / 2]].first_target]);
 }
 
 static bool recall_holdings(evaluation *self)
 {
     const ledger *current = &self->session->current;
     uint32_t *labels = ARENA_NEW(&self->scratch, uint32_t, current->labels.count);
+    const uint32_t *keys = discount_own_claims(self);
     uint32_t rank = 0;
 
     self->holdings = arena_take(&self->scratch, self->assignees.count, sizeof *self->holdings);
@@ -89,10 +100,12 @@ static bool recall_holdings(evaluation *self)
     for (uint32_t index = 0; index < current->assignments.count; index++) {
         const assignment *held = &current->assignments.items[index];
 
+        prefetch_keys(self, keys + index);
         if (!assignment_is_active(held))
             continue;
 
-        uint32_t target = recognise(self, held, labels[held->label]);
+        uint32_t target =
+            keys[index] != NOBODY ? gather_find_target(self, keys[index], held->target, labels[held->label]) : NOBODY;
         while (rank < self->assignees.count && self->by_id[rank] >> 32 < held->agent)
             rank++;
         if (rank < self->assignees.count && self->by_id[rank] >> 32 == held->agent)
@@ -130,14 +143,15 @@ void evaluation_end(evaluation *self)
                       self->keys.items,
                       self->target_keys.items,
                       self->redirects.items,
-                      self->records.items};
-    table *tables[] = {&self->agent_kind_index, &self->target_kind_index, &self->label_index, &self->key_index,
-                       &self->later_targets};
+                      self->records.items,
+                      self->lapsed_slots.items};
+    table *tables[] = {&self->agent_kind_index, &self->target_kind_index, &self->label_index, &self->later_targets};
 
     for (size_t index = 0; index < COUNT_OF(blocks); index++)
         mu_free(memory, blocks[index]);
     for (size_t index = 0; index < COUNT_OF(tables); index++)
         table_free(memory, tables[index]);
+    key_map_free(memory, &self->key_index);
     arena_clear(&self->scratch);
 }
 

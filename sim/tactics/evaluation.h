@@ -34,7 +34,11 @@ typedef struct target_kind {
 enum {
     EMPTY_LABEL = 0,
     KIND_OF_NO_TARGET = 0,
+    LOOK_AHEAD = 16, /* items, in a loop that prefetches */
 };
+
+/* GCC drops calls to a function that only prefetches, unless it is inlined first. */
+#define PREFETCHING static inline __attribute__((always_inline))
 
 /* Assignees or targets, in columns. */
 typedef struct roster {
@@ -68,6 +72,7 @@ typedef struct holding {
 
 typedef struct pick {
     uint32_t target; /* NOBODY while no batch has chosen the assignee */
+    uint32_t key;
     uint32_t redirect;
     float command_score;
     float adjusted_score;
@@ -106,9 +111,10 @@ typedef struct evaluation {
     uint32_t no_target;
     id_list target_keys;
     LIST(gathered_key) keys;
-    table key_index;
+    key_map key_index;
     table later_targets; /* those that are not the first of their key */
 
+    id_list lapsed_slots; /* one for each of the session's claims on a key that was not gathered */
     LIST(aim) redirects;
     LIST(batch_record) records; /* their texts are the plan's */
 } evaluation;
@@ -179,6 +185,18 @@ static inline target_kind evaluation_kind_of_target(const evaluation *self, uint
     return self->target_kinds.items[self->targets.kinds[target]];
 }
 
+/* Assignees meet their targets in no order, so a loop over them asks ahead for what it will read. NOBODY is allowed. */
+PREFETCHING void evaluation_prefetch_target(const evaluation *self, uint32_t target)
+{
+    if (target == NOBODY)
+        return;
+    __builtin_prefetch(&self->gathered.items[target]);
+    __builtin_prefetch(&self->targets.kinds[target]);
+    __builtin_prefetch(&self->targets.places[target]);
+    __builtin_prefetch(&self->targets.missing_health[target]);
+    __builtin_prefetch(&self->target_keys.items[target]);
+}
+
 /* ---- gather.c and sources.c ---- */
 
 struct mu_gathering {
@@ -197,8 +215,11 @@ bool gather_agents(mu_gathering *gathering, const uint32_t *ids, uint32_t count)
 bool gather_assignees(evaluation *self);
 bool gather_targets(evaluation *self);
 
-/* The gathered target with this aim and the source tag of this label, or NOBODY. */
-uint32_t gather_find_target(const evaluation *self, aim target, uint32_t label);
+/* The key that a target would have, or NOBODY if no gathered one has it. */
+uint32_t gather_find_key(const evaluation *self, aim target);
+
+/* The target on this key with this aim and the source tag of this label, or NOBODY. */
+uint32_t gather_find_target(const evaluation *self, uint32_t key, aim target, uint32_t label);
 
 /* ---- commit.c ---- */
 

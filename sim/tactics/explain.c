@@ -94,7 +94,7 @@ static void find_rivals(inquiry *self, Pb__Verdict *verdict, uint32_t key)
     for (uint32_t assignee = 0; assignee < work->assignees.count; assignee++) {
         const pick *picked = &work->picks[assignee];
 
-        if (picked->target != NOBODY && work->target_keys.items[picked->target] == key)
+        if (picked->target != NOBODY && picked->key == key)
             add_rival(verdict, work->assignees.ids[assignee], work->session, picked->batch, picked->adjusted_score);
     }
     for (uint32_t index = 0; index < work->planner->sessions.count && slot != TABLE_ABSENT; index++) {
@@ -375,7 +375,7 @@ static void inquire(inquiry *self, reservation_name target, Pb__ExplainSessionRe
     uint64_t own_steps = 0;
 
     self->assignee = evaluation_find_assignee(work, self->agent);
-    self->key = table_get(&work->key_index, reservation_key(target));
+    self->key = key_map_get(&work->key_index, reservation_key(target));
     find_assignment(self, work->planner, response);
     response->batches = PB_NEW_LIST(self->arena, Verdict, work->plan->n_batches);
     if (response->batches == NULL)

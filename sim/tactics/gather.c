@@ -137,28 +137,32 @@ static uint32_t find_on_key(const evaluation *self, uint32_t key, aim target, ui
     return NOBODY;
 }
 
-uint32_t gather_find_target(const evaluation *self, aim target, uint32_t label)
+uint32_t gather_find_key(const evaluation *self, aim target)
 {
     if (!aim_is_set(target))
-        return self->no_target;
+        return self->target_keys.items[self->no_target];
+    return key_map_get(&self->key_index, reservation_key(tactics_reservation_of(self->planner, target)));
+}
 
-    uint32_t key = table_get(&self->key_index, reservation_key(tactics_reservation_of(self->planner, target)));
+uint32_t gather_find_target(const evaluation *self, uint32_t key, aim target, uint32_t label)
+{
     uint64_t digest = 0;
-    return key != TABLE_ABSENT ? find_on_key(self, key, target, label, &digest) : NOBODY;
+
+    return find_on_key(self, key, target, label, &digest);
 }
 
 /* Keeps the target as the next one, unless it is a repeat. The lists have room. */
 static void admit(evaluation *self, gathered_target target)
 {
     reservation_name name = tactics_reservation_of(self->planner, target.aim);
-    uint32_t key = table_get(&self->key_index, reservation_key(name));
+    uint32_t key = key_map_get(&self->key_index, reservation_key(name));
     uint32_t index = self->target_keys.count;
     uint64_t digest = 0;
 
     if (key == TABLE_ABSENT) {
         key = self->keys.count++;
         self->keys.items[key] = (gathered_key){index, reservations_find(&self->planner->reservations, name), 0, 0};
-        table_put(&self->memory, &self->key_index, reservation_key(name), key);
+        key_map_add(&self->memory, &self->key_index, reservation_key(name), key);
     } else if (find_on_key(self, key, target.aim, target.label, &digest) == NOBODY) {
         table_put(&self->memory, &self->later_targets, digest, index);
     } else {
@@ -175,8 +179,7 @@ static void run_target_source(evaluation *self, const Pb__TargetSource *source)
                               had + TACTICS_MAX_GATHERED};
 
     if (source_run(&gathering, source) && LIST_RESERVE(&self->memory, &self->target_keys, self->gathered.count + 1) &&
-        LIST_RESERVE(&self->memory, &self->keys, self->gathered.count + 1) &&
-        table_reserve(&self->memory, &self->key_index, self->gathered.count))
+        LIST_RESERVE(&self->memory, &self->keys, self->gathered.count + 1))
         for (uint32_t next = had; next < self->gathered.count && self->target_keys.count < TACTICS_MAX_GATHERED; next++)
             admit(self, self->gathered.items[next]);
     self->gathered.count = self->target_keys.count;

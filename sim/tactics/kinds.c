@@ -18,40 +18,43 @@ enum {
 
 #define NO_CODE UINT64_MAX
 
+typedef struct agent_facts {
+    uint64_t code;
+    vec2 place;
+    float missing_health;
+    uint8_t task;
+} agent_facts;
+
 typedef struct reading {
     const agents *agents;
-    roster *into;
-    uint64_t *codes;
+    const uint64_t *order; /* a location in storage above an index */
+    agent_facts *facts;
 } reading;
 
-static inline uint64_t read_agent(const agents *all, mu_view agent, vec2 *place, float *missing_health)
+static inline agent_facts read_agent(const agents *all, mu_view agent)
 {
     const health *life = agents_health(all, agent);
     const squad_member *member = ecs_view_get(agent, all->columns.member);
-    uint64_t code = agents_profile(all, agent) | (uint64_t)agents_team(all, agent) << TEAM_SHIFT;
+    uint64_t membership = member != NULL ? UINT64_C(1) << SQUAD_SHIFT | (uint64_t)member->role << ROLE_SHIFT : 0;
 
-    *place = agents_position(all, agent);
-    *missing_health = life != NULL && life->max > 0.0f ? clamp_float(1.0f - life->points / life->max, 0, 1) : 0.0f;
-    return member != NULL ? code | UINT64_C(1) << SQUAD_SHIFT | (uint64_t)member->role << ROLE_SHIFT : code;
+    return (agent_facts){
+        .code = agents_profile(all, agent) | (uint64_t)agents_team(all, agent) << TEAM_SHIFT | membership,
+        .place = agents_position(all, agent),
+        .missing_health = life != NULL && life->max > 0.0f ? clamp_float(1.0f - life->points / life->max, 0, 1) : 0.0f,
+        .task = agents_task(all, agent)->source};
 }
 
 static void read_range(void *context, uint32_t begin, uint32_t end, uint32_t worker)
 {
     const reading *job = context;
-    roster *into = job->into;
 
     (void)worker;
-    for (uint32_t index = begin; index < end; index++) {
-        mu_view agent = agents_view(job->agents, into->ids[index]);
+    for (uint32_t next = begin; next < end; next++) {
+        mu_view agent = ecs_view_at(job->agents->family, (uint32_t)(job->order[next] >> 32), 0);
 
-        if (agent.block == NULL) {
-            job->codes[index] = NO_CODE;
-            into->places[index] = (vec2){0, 0};
-            into->missing_health[index] = 0.0f;
-            continue;
-        }
-        job->codes[index] = read_agent(job->agents, agent, &into->places[index], &into->missing_health[index]);
-        into->tasks[index] = agents_task(job->agents, agent)->source;
+        __builtin_prefetch(&job->facts[(uint32_t)job->order[min_u32(next + LOOK_AHEAD, end - 1)]], 1);
+        job->facts[(uint32_t)job->order[next]] =
+            agent.block != NULL ? read_agent(job->agents, agent) : (agent_facts){.code = NO_CODE};
     }
 }
 
@@ -71,27 +74,51 @@ static uint32_t kind_of_code(evaluation *self, uint64_t code)
     return self->agent_kinds.count - 1;
 }
 
+/* Reads in storage order, so that an agent's many fragments are in the cache, and only its facts are written afar. */
+static const agent_facts *read_agents(const agents *all, const uint32_t *ids, uint32_t count, arena *scratch)
+{
+    uint64_t *order = arena_take(scratch, count, 2 * sizeof *order);
+    reading job = {all, order, arena_take(scratch, count, sizeof *job.facts)};
+
+    if (scratch->failed)
+        return NULL;
+    for (uint32_t index = 0; index < count; index++)
+        order[index] = (uint64_t)ecs_location(all->family, ids[index]) << 32 | index;
+    sort_by_high_half(order, order + count, count);
+    parallel_ranges(all->host, count, AGENTS_PER_TASK, read_range, &job);
+    return job.facts;
+}
+
 bool roster_read(evaluation *self, roster *into, uint32_t *ids, uint32_t count)
 {
-    reading job = {self->agents, into, arena_take(&self->scratch, count, sizeof *job.codes)};
+    arena passing = {0};
 
     into->count = count;
     into->ids = ids;
     into->places = arena_take(&self->scratch, count, sizeof *into->places);
     into->missing_health = arena_take(&self->scratch, count, sizeof *into->missing_health);
     into->kinds = arena_take(&self->scratch, count, sizeof *into->kinds);
-    into->tasks = ARENA_NEW(&self->scratch, uint8_t, count);
-    if (self->scratch.failed)
-        return false;
-    parallel_ranges(self->agents->host, count, AGENTS_PER_TASK, read_range, &job);
-    for (uint32_t index = 0; index < count; index++)
-        into->kinds[index] = job.codes[index] != NO_CODE ? kind_of_code(self, job.codes[index]) : NOBODY;
+    into->tasks = arena_take(&self->scratch, count, sizeof *into->tasks);
+
+    const agent_facts *facts = read_agents(self->agents, ids, count, &passing);
+    self->scratch.failed |= passing.failed;
+    for (uint32_t index = 0; index < count && !self->scratch.failed; index++) {
+        into->places[index] = facts[index].place;
+        into->missing_health[index] = facts[index].missing_health;
+        into->kinds[index] = facts[index].code != NO_CODE ? kind_of_code(self, facts[index].code) : NOBODY;
+        into->tasks[index] = facts[index].task;
+    }
+    arena_clear(&passing);
     return evaluation_has_memory(self);
 }
 
 uint32_t evaluation_read_agent(evaluation *self, uint32_t id, vec2 *place, float *missing_health)
 {
-    return kind_of_code(self, read_agent(self->agents, agents_view(self->agents, id), place, missing_health));
+    agent_facts facts = read_agent(self->agents, agents_view(self->agents, id));
+
+    *place = facts.place;
+    *missing_health = facts.missing_health;
+    return kind_of_code(self, facts.code);
 }
 
 uint32_t evaluation_target_kind(evaluation *self, target_kind kind)

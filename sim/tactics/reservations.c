@@ -61,7 +61,7 @@ bool reservation_parse(const char *text, reservation_name *name)
 
 uint32_t reservations_find(const reservations *all, reservation_name name)
 {
-    return table_get(&all->by_key, reservation_key(name));
+    return key_map_get(&all->by_key, reservation_key(name));
 }
 
 uint32_t reservations_open(mu_memory *memory, reservations *all, reservation_name name, uint32_t capacity)
@@ -71,22 +71,28 @@ uint32_t reservations_open(mu_memory *memory, reservations *all, reservation_nam
 
     uint32_t slot = all->free_slots.count > 0 ? all->free_slots.items[--all->free_slots.count] : all->slots.count - 1;
     all->slots.items[slot] = (reservation){name, capacity, 0};
-    return table_put(memory, &all->by_key, reservation_key(name), slot) ? slot : TABLE_ABSENT;
+    return key_map_add(memory, &all->by_key, reservation_key(name), slot) ? slot : TABLE_ABSENT;
+}
+
+void reservations_set_claims(mu_memory *memory, reservations *all, uint32_t slot, uint32_t claims)
+{
+    reservation *held = &all->slots.items[slot];
+
+    held->claims = claims;
+    if (claims == 0) {
+        key_map_remove(memory, &all->by_key, reservation_key(held->name));
+        LIST_PUSH(memory, &all->free_slots, slot);
+    }
 }
 
 void reservations_release(mu_memory *memory, reservations *all, uint32_t slot)
 {
-    reservation *held = &all->slots.items[slot];
-
-    if (--held->claims == 0) {
-        table_remove(&all->by_key, reservation_key(held->name));
-        LIST_PUSH(memory, &all->free_slots, slot);
-    }
+    reservations_set_claims(memory, all, slot, all->slots.items[slot].claims - 1);
 }
 
 void reservations_free(mu_memory *memory, reservations *all)
 {
     LIST_FREE(memory, &all->slots);
     LIST_FREE(memory, &all->free_slots);
-    table_free(memory, &all->by_key);
+    key_map_free(memory, &all->by_key);
 }

@@ -6,9 +6,8 @@
 #define SIM_TACTICS_RESERVATIONS_H
 
 #include "proto/support/arena.h"
-#include "sim/core/list.h"
 #include "sim/core/maths.h"
-#include "sim/core/table.h"
+#include "sim/tactics/key_map.h"
 
 /* An agent, or else a cell of the grid. */
 typedef struct reservation_name {
@@ -25,7 +24,7 @@ typedef struct reservation {
 typedef struct reservations {
     LIST(reservation) slots;
     id_list free_slots;
-    table by_key;
+    key_map by_key;
 } reservations;
 
 static inline reservation_name reservation_name_of(uint32_t agent, vec3 location, float grid_size)
@@ -51,6 +50,8 @@ uint32_t reservations_find(const reservations *all, reservation_name name);
 /* Makes one that nobody has, with no claims yet. TABLE_ABSENT when memory has run out. */
 uint32_t reservations_open(mu_memory *memory, reservations *all, reservation_name name, uint32_t capacity);
 
+/* With none left, the reservation goes. */
+void reservations_set_claims(mu_memory *memory, reservations *all, uint32_t slot, uint32_t claims);
 void reservations_release(mu_memory *memory, reservations *all, uint32_t slot);
 void reservations_free(mu_memory *memory, reservations *all);
 

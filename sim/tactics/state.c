@@ -21,7 +21,7 @@ static const mu_layout LABEL_LAYOUT =
               MU_LIST(target_label, tags, .required = true));
 
 static const mu_layout RECORD_LAYOUT =
-    MU_LAYOUT(batch_record, MU_FIELD(batch_record, debug_name, .required = true),
+    MU_LAYOUT(batch_record, MU_FIELD(batch_record, debug_name, .required = true, MU_PRESENTATION),
               MU_FIELD(batch_record, intent, .required = true), MU_FIELD(batch_record, assignees),
               MU_FIELD(batch_record, targets), MU_FIELD(batch_record, assigned),
               MU_FIELD(batch_record, failure, MU_RANGE(0, PB__BATCH_REPORT__FAILURE__ALLOCATOR_REFUSED)));

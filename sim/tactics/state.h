@@ -163,7 +163,7 @@ uint32_t ledger_position(const ledger *decided, uint32_t agent);
 /* The ledger's assignment of the agent, or NULL. */
 const assignment *ledger_find(const ledger *decided, uint32_t agent);
 
-/* Ends an active assignment and frees its claim. Cancelling its command is the caller's job. */
+/* Marks an active assignment as ended. Freeing its claim and cancelling its command are the caller's jobs. */
 void assignment_end(tactics *planner, const session *running, assignment *given, Pb__Assignment__State state);
 
 /* Rebuilds what is derived from the current assignments. */

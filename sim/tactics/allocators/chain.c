@@ -5,9 +5,18 @@
  */
 #include "sim/tactics/allocators/matching.h"
 
+/* A candidate, as its key sees it. */
+typedef struct bid {
+    offer offer;
+    uint32_t agent;
+    uint32_t index; /* the agent's */
+} bid;
+
 typedef struct chain {
     matching *state;
-    scored_pair *links;     /* each is the best pair of a key that the agent below it prefers */
+    trail among_agents;
+    trail among_targets;
+    bid *links;             /* each is the best on a key that the agent below it prefers */
     float *ceilings;        /* by target entry: no free agent scores more with it */
     uint32_t *first_keeper; /* by key: the agents whose kept pair is on it, best first */
     uint32_t *next_keeper;  /* by agent */
@@ -15,27 +24,34 @@ typedef struct chain {
 
 static bool is_free(const matching *state, uint32_t agent)
 {
-    return state->preferences[agent].target != NOBODY;
+    return state->agents[agent].best.target != NOBODY;
+}
+
+static bool bid_beats(bid one, bid other)
+{
+    if (one.offer.score == other.offer.score && one.index != other.index)
+        return one.index < other.index;
+    return offer_beats(one.offer, other.offer);
 }
 
 static bool rank_keepers(chain *self)
 {
-    const contest *batch = self->state->contest;
-    arena *scratch = self->state->run->scratch;
-    uint64_t *order = arena_take(scratch, batch->agent_count, 2 * sizeof *order);
+    const matching *state = self->state;
+    arena *scratch = state->run->scratch;
+    uint64_t *order = arena_take(scratch, state->agent_count, 2 * sizeof *order);
     uint32_t count = 0;
 
-    self->first_keeper = take_nobodies(scratch, batch->key_count);
-    self->next_keeper = take_nobodies(scratch, batch->agent_count);
+    self->first_keeper = take_nobodies(scratch, state->key_count);
+    self->next_keeper = take_nobodies(scratch, state->agent_count);
     if (scratch->failed)
         return false;
-    for (uint32_t agent = 0; agent < batch->agent_count; agent++)
-        if (batch->kept[agent].target != NOBODY && is_free(self->state, agent))
-            order[count++] = rank_item(batch->kept[agent].score, agent);
-    sort_by_high_half(order, order + count, count);
+    for (uint32_t agent = 0; agent < state->agent_count; agent++)
+        if (state->kept[agent].target != NOBODY && is_free(state, agent))
+            order[count++] = rank_item(state->kept[agent].score, state->agents[agent].index);
+    sort_u64(order, order + count, count);
     while (count > 0) {
-        uint32_t agent = (uint32_t)order[--count];
-        uint32_t key = batch->target_keys[batch->kept[agent].target];
+        uint32_t agent = state->agent_numbers[(uint32_t)order[--count]];
+        uint32_t key = state->kept[agent].key;
 
         self->next_keeper[agent] = self->first_keeper[key];
         self->first_keeper[key] = agent;
@@ -43,68 +59,69 @@ static bool rank_keepers(chain *self)
     return true;
 }
 
-static scored_pair consider_keepers(chain *self, uint32_t key, scored_pair best)
+static bid consider_keepers(chain *self, bid best)
 {
-    uint32_t *first = &self->first_keeper[key];
+    const matching *state = self->state;
+    uint32_t *first = &self->first_keeper[best.offer.key];
 
-    while (*first != NOBODY && !is_free(self->state, *first))
+    while (*first != NOBODY && !is_free(state, *first))
         *first = self->next_keeper[*first];
     if (*first == NOBODY)
         return best;
 
-    const kept_pair *kept = &self->state->contest->kept[*first];
-    scored_pair pair = {kept->score, *first, kept->target};
-    return pair_beats(pair, best) ? pair : best;
+    bid keeper = {state->kept[*first], *first, state->agents[*first].index};
+    return bid_beats(keeper, best) ? keeper : best;
 }
 
-static scored_pair consider_entry(chain *self, uint32_t entry, scored_pair best)
+static bid consider_entry(chain *self, uint32_t entry, bid best)
 {
     const matching *state = self->state;
-    const tree_point *target = &state->targets.points[entry];
-    uint32_t block = state->targets.links[entry].block;
-    const score_tree *tree = &state->agents.trees[block];
+    tree_point target = tree_point_at(state->target_side.leaves, entry);
+    uint32_t block = state->target_side.entries[entry].block;
     tree_search search = {.contest = state->contest,
                           .block = &state->contest->blocks[block],
-                          .searcher = target->index,
-                          .from = state->contest->target_places[target->index],
-                          .offset = target->offset,
-                          .score = best.score,
-                          .index = best.agent + (target->index < best.target)};
+                          .searcher = target.index,
+                          .from = target.place,
+                          .offset = target.offset,
+                          .score = best.offer.score,
+                          .index = best.index + (target.index < best.offer.target)};
 
-    tree->kernels->search(tree, &search);
+    state->kernels->search(&state->agent_side.trees[block], &self->among_agents.guesses[block % TRAIL_BLOCKS], &search);
     state->run->steps += search.steps;
     self->ceilings[entry] = search.score;
-    return search.found ? (scored_pair){search.score, search.index, target->index} : best;
+    if (search.slot == NOBODY)
+        return best;
+    return (bid){{search.score, target.index, best.offer.key},
+                 state->agent_side.entries[side_first_entry(&state->agent_side, block) + search.slot].owner,
+                 search.index};
 }
 
-/* The best pair on the key of `best`, which is one of them. */
-static scored_pair seek_agent(chain *self, scored_pair best)
+/* The best bid on the key of `best`, which is one of them. */
+static bid seek_agent(chain *self, bid best)
 {
     const matching *state = self->state;
-    uint32_t key = state->contest->target_keys[best.target];
-    uint32_t entries = 0;
+    const matching_entry *entries = state->target_side.entries;
+    uint32_t count = 0;
 
     if (self->first_keeper != NULL)
-        best = consider_keepers(self, key, best);
-    for (uint32_t entry = state->targets.first_entry[key]; entry != NOBODY; entry = state->targets.links[entry].next) {
-        if (self->ceilings[entry] >= best.score)
+        best = consider_keepers(self, best);
+    for (uint32_t entry = state->keys[best.offer.key].first_entry; entry != NOBODY; entry = entries[entry].next) {
+        if (self->ceilings[entry] >= best.offer.score)
             best = consider_entry(self, entry, best);
-        entries++;
+        count++;
     }
-    state->run->steps += entries / 4;
+    state->run->steps += count / 4;
     return best;
 }
 
-static scored_pair seek_target(matching *state, scored_pair known)
+static offer seek_target(chain *self, bid known)
 {
-    preference *last = &state->preferences[known.agent];
+    const matching *state = self->state;
+    offer *best = &state->agents[known.agent].best;
 
-    if (last->target != NOT_SOUGHT && matching_room(state, last->target) > 0)
-        return (scored_pair){last->score, known.agent, last->target};
-
-    scored_pair best = matching_seek_target(state, known, &state->run->steps);
-    *last = (preference){best.score, best.target};
-    return best;
+    if (best->target == NOT_SOUGHT || matching_room(state, *best) == 0)
+        *best = matching_seek_target(state, known.agent, known.offer, &self->among_targets, &state->run->steps);
+    return *best;
 }
 
 static void follow(chain *self, uint32_t agent)
@@ -112,36 +129,52 @@ static void follow(chain *self, uint32_t agent)
     matching *state = self->state;
     uint32_t length = 1;
 
-    self->links[0] = (scored_pair){NO_SCORE, agent, NOBODY};
+    self->links[0] = (bid){NO_OFFER, agent, state->agents[agent].index};
     while (length > 0 && allocation_may_go_on(state->run)) {
-        scored_pair top = self->links[length - 1];
-        scored_pair best = seek_target(state, top);
+        bid top = self->links[length - 1];
+        offer best = seek_target(self, top);
 
-        if (best.target != top.target && matching_room(state, best.target) != UNLIMITED_ROOM) {
-            scored_pair rival = seek_agent(self, best);
+        if (best.target != top.offer.target && matching_room(state, best) != UNLIMITED_ROOM) {
+            bid rival = seek_agent(self, (bid){best, top.agent, top.index});
 
             if (rival.agent != top.agent) {
                 self->links[length++] = rival;
                 continue;
             }
         }
-        matching_settle(state, top.agent, best.target);
+        matching_settle(state, top.agent, best);
+        matching_remove(state, &state->agent_side, state->agents[top.agent].first_entry);
         length--;
+    }
+}
+
+static void bound_free_agents(matching *state)
+{
+    matching_side *side = &state->agent_side;
+
+    for (uint32_t block = 0; block < state->contest->block_count; block++) {
+        score_tree *tree = &side->trees[block];
+        const matching_entry *entries = side->entries + side_first_entry(side, block);
+
+        for (uint32_t slot = 0; slot < tree->count; slot++)
+            if (!is_free(state, entries[slot].owner))
+                tree->leaves[slot / TREE_FAN].offset[slot % TREE_FAN] = NO_SCORE;
+        state->kernels->summarize(tree);
     }
 }
 
 bool matching_finish_by_chain(matching *state)
 {
-    const contest *batch = state->contest;
     chain self = {.state = state};
 
-    self.links = arena_take(state->run->scratch, batch->agent_count, sizeof *self.links);
-    self.ceilings = arena_take(state->run->scratch, state->targets.entry_count, sizeof *self.ceilings);
-    if (!matching_build_agent_trees(state) || (batch->kept != NULL && !rank_keepers(&self)))
+    self.links = arena_take(state->run->scratch, state->agent_count, sizeof *self.links);
+    self.ceilings = arena_take(state->run->scratch, state->target_side.slot_count, sizeof *self.ceilings);
+    if (state->run->scratch->failed || (state->kept != NULL && !rank_keepers(&self)))
         return false;
-    for (uint32_t entry = 0; entry < state->targets.entry_count; entry++)
+    bound_free_agents(state);
+    for (uint32_t entry = 0; entry < state->target_side.slot_count; entry++)
         self.ceilings[entry] = INFINITY;
-    for (uint32_t agent = 0; agent < batch->agent_count; agent++)
+    for (uint32_t agent = 0; agent < state->agent_count; agent++)
         if (is_free(state, agent))
             follow(&self, agent);
     return allocation_may_go_on(state->run);

@@ -46,6 +46,7 @@ typedef struct contest {
     const vec2 *agent_places;
     const uint32_t *agent_ids;
     const kept_pair *kept; /* by agent, or NULL */
+    bool keeping_costs;    /* a kept pair may score less than its block says */
 
     uint32_t target_count;
     const vec2 *target_places;
@@ -80,10 +81,10 @@ static inline float falloff_score(falloff falloff, float offset, float distance)
     return distance <= falloff.range ? offset - falloff.slope * distance : NO_SCORE;
 }
 
-/* Whether the block's score does not hold for one of its pairs. */
+/* Whether one of a block's pairs is no candidate, or scores less than the block says. */
 static inline bool contest_excepts(const contest *batch, const contest_block *block, uint32_t agent, uint32_t target)
 {
-    return (batch->kept != NULL && batch->kept[agent].target == target) ||
+    return (batch->keeping_costs && batch->kept[agent].target == target) ||
            (block->excludes_self && batch->agent_ids[agent] == batch->target_ids[target]);
 }
 

@@ -1,7 +1,8 @@
 /*
- * Greedy in two stages. Where armies are mixed, most agents get their first choice: those are found on all threads and
- * then walked from the best down, an agent searching again only when its choice has filled. Where many agents want the
- * same few targets that would be quadratic, so the walk stops when it no longer pays, and the chain finishes.
+ * Greedy in up to three stages, none of which changes the result. Unless a sample shows that most agents want the same
+ * few targets, their first choices are found on all threads. If nearly all of those fit, they are walked from the best
+ * down, an agent searching again only when its choice has filled. That could be quadratic, so the walk stops when it no
+ * longer pays. The chain settles whoever is left.
  */
 #include "sim/core/heap.h"
 #include "sim/core/parallel.h"
@@ -9,11 +10,13 @@
 #include "sim/tactics/allocators/matching.h"
 
 enum {
+    SAMPLE_SIZE = 64,
     AGENTS_PER_TASK = 512,
     STEPS_PER_TASK = 128 * AGENTS_PER_TASK, /* past this, the task's other agents are left to the chain */
-    SEARCHES_PER_MATCH = 3,                 /* what the chain would need, and so what the walk may spend */
-    FIRST_SEARCHES = 32,
-    MOST_SAVED_SEARCHES = 512,
+    FIRST_SEARCHES = 32,                    /* that the walk may make; it earns more with each match */
+    SEARCHES_PER_MATCH = 2,
+    MOST_SAVED_SEARCHES = 1024,
+    LOOK_AHEAD = 16,
 };
 
 typedef struct first_choices {
@@ -21,7 +24,7 @@ typedef struct first_choices {
     uint64_t *steps; /* by task */
 } first_choices;
 
-/* Agents by the score of their preference: those that still have their first in order, the others in a heap. */
+/* Agents by the score of their best offer: those that still have their first in order, the others in a heap. */
 typedef struct walk {
     uint64_t *sorted;
     uint32_t next;
@@ -30,84 +33,128 @@ typedef struct walk {
     uint32_t heap_count;
 } walk;
 
-static void seek_again(matching *state, uint32_t agent, uint64_t *steps)
+static uint64_t seek_range(matching *state, uint32_t begin, uint32_t end)
 {
-    scored_pair best = matching_seek_target(state, (scored_pair){NO_SCORE, agent, NOBODY}, steps);
-
-    state->preferences[agent] = (preference){best.score, best.target};
-}
-
-static void seek_first_choices(void *context, uint32_t task, uint32_t worker)
-{
-    first_choices *job = context;
-    uint32_t end = min_u32((task + 1) * AGENTS_PER_TASK, job->state->contest->agent_count);
+    trail path = {0};
     uint64_t steps = 0;
 
+    for (uint32_t agent = begin; agent < end && steps < STEPS_PER_TASK; agent++)
+        if (state->agents[agent].best.target == NOT_SOUGHT)
+            state->agents[agent].best = matching_seek_target(state, agent, NO_OFFER, &path, &steps);
+    return steps;
+}
+
+static void seek_first_choices(void *context, uint32_t begin, uint32_t end, uint32_t worker)
+{
+    first_choices *job = context;
+
     (void)worker;
-    for (uint32_t agent = task * AGENTS_PER_TASK; agent < end && steps < STEPS_PER_TASK; agent++)
-        if (job->state->preferences[agent].target == NOT_SOUGHT)
-            seek_again(job->state, agent, &steps);
-    job->steps[task] = steps;
+    job->steps[begin / AGENTS_PER_TASK] = seek_range(job->state, begin, end);
 }
 
 static bool find_first_choices(matching *state)
 {
-    uint32_t task_count = (state->contest->agent_count + AGENTS_PER_TASK - 1) / AGENTS_PER_TASK;
+    uint32_t task_count = (state->agent_count + AGENTS_PER_TASK - 1) / AGENTS_PER_TASK;
     first_choices job = {state, arena_take(state->run->scratch, task_count, sizeof *job.steps)};
 
     if (job.steps == NULL)
         return false;
-    parallel_for(state->run->host, task_count, seek_first_choices, &job);
+    parallel_ranges(state->run->host, state->agent_count, AGENTS_PER_TASK, seek_first_choices, &job);
     for (uint32_t task = 0; task < task_count; task++)
         state->run->steps += job.steps[task];
     return allocation_may_go_on(state->run);
 }
 
-/* False if some agent's first choice is not known. Those who compete with nobody are settled on the way. */
+/* How many of these agents could not have their first choices. It is all of them if one of those is not known. */
+static uint32_t count_overflow(const matching *state, uint32_t begin, uint32_t end)
+{
+    uint32_t *suitors = ARENA_NEW(state->run->scratch, uint32_t, state->key_count);
+    uint32_t overflow = 0;
+
+    for (uint32_t agent = begin; agent < end; agent++) {
+        offer first = state->agents[agent].best;
+
+        if (suitors == NULL || first.target == NOT_SOUGHT)
+            return end - begin;
+        overflow += first.target != NOBODY && ++suitors[first.key] > matching_room(state, first);
+    }
+    return overflow;
+}
+
+/* Agents that are numbered together stand together. */
+static bool neighbours_want_different_targets(matching *state)
+{
+    uint32_t count = min_u32(state->agent_count, SAMPLE_SIZE);
+    uint32_t begin = (state->agent_count - count) / 2;
+
+    state->run->steps += seek_range(state, begin, begin + count);
+    return 4 * count_overflow(state, begin, begin + count) <= 3 * count;
+}
+
+/* Those who compete with nobody are settled on the way. */
 static bool line_up(matching *state, walk *line)
 {
-    for (uint32_t agent = 0; agent < state->contest->agent_count; agent++) {
-        preference first = state->preferences[agent];
+    line->sorted = arena_take(state->run->scratch, state->agent_count, sizeof *line->sorted);
+    line->heap = arena_take(state->run->scratch, state->agent_count, sizeof *line->heap);
+    if (state->run->scratch->failed)
+        return false;
+    for (uint32_t index = 0; index < state->contest->agent_count; index++) {
+        uint32_t agent = state->agent_numbers[index];
+        offer first = agent != NOBODY ? state->agents[agent].best : NO_OFFER;
 
-        if (first.target == NOT_SOUGHT)
-            return false;
         if (first.target == NOBODY)
             continue;
-        if (matching_room(state, first.target) == UNLIMITED_ROOM)
-            matching_settle(state, agent, first.target);
+        if (matching_room(state, first) == UNLIMITED_ROOM)
+            matching_settle(state, agent, first);
         else
-            line->sorted[line->count++] = rank_item(first.score, agent);
+            line->sorted[line->count++] = rank_item(first.score, index);
     }
     sort_by_high_half(line->sorted, line->heap, line->count);
     return true;
 }
 
-static uint32_t take_best(walk *line)
+static uint32_t take_best(const matching *state, walk *line)
 {
-    if (line->heap_count == 0 || (line->next < line->count && line->sorted[line->next] < line->heap[0]))
-        return (uint32_t)line->sorted[line->next++];
-    return (uint32_t)heap_pop(line->heap, &line->heap_count);
+    if (line->heap_count > 0 && (line->next == line->count || line->heap[0] < line->sorted[line->next]))
+        return state->agent_numbers[(uint32_t)heap_pop(line->heap, &line->heap_count)];
+    if (line->next + LOOK_AHEAD < line->count)
+        __builtin_prefetch(&state->agents[state->agent_numbers[(uint32_t)line->sorted[line->next + LOOK_AHEAD]]].best);
+    return state->agent_numbers[(uint32_t)line->sorted[line->next++]];
+}
+
+/* Starts from the target that has filled, since the next best is likely to be near it. */
+static offer seek_again(const matching *state, uint32_t agent)
+{
+    uint32_t entry = state->keys[state->agents[agent].best.key].first_entry;
+    uint32_t block = state->target_side.entries[entry].block;
+    trail path = {0};
+
+    path.guesses[block % TRAIL_BLOCKS] = entry - side_first_entry(&state->target_side, block);
+    return matching_seek_target(state, agent, NO_OFFER, &path, &state->run->steps);
 }
 
 /* False if it stopped early. */
-static bool walk_down(matching *state, walk *line)
+static bool walk_down(matching *state)
 {
     uint32_t credit = FIRST_SEARCHES;
+    walk line = {0};
 
-    while (line->next < line->count || line->heap_count > 0) {
-        uint32_t agent = take_best(line);
-        const preference *choice = &state->preferences[agent];
+    if (!line_up(state, &line))
+        return false;
+    while (line.next < line.count || line.heap_count > 0) {
+        uint32_t agent = take_best(state, &line);
+        matching_agent *seeker = &state->agents[agent];
 
-        if (matching_room(state, choice->target) > 0) {
-            matching_settle(state, agent, choice->target);
+        if (matching_room(state, seeker->best) > 0) {
+            matching_settle(state, agent, seeker->best);
             credit = min_u32(credit + SEARCHES_PER_MATCH, MOST_SAVED_SEARCHES);
             continue;
         }
         if (credit == 0 || !allocation_may_go_on(state->run))
             return false;
-        seek_again(state, agent, &state->run->steps);
-        if (choice->target != NOBODY) {
-            heap_push(line->heap, &line->heap_count, rank_item(choice->score, agent));
+        seeker->best = seek_again(state, agent);
+        if (seeker->best.target != NOBODY) {
+            heap_push(line.heap, &line.heap_count, rank_item(seeker->best.score, seeker->index));
             credit--;
         }
     }
@@ -117,10 +164,11 @@ static bool walk_down(matching *state, walk *line)
 bool allocate_greedy(const contest *batch, allocation *run)
 {
     matching state;
-    walk line = {.sorted = arena_take(run->scratch, batch->agent_count, sizeof *line.sorted),
-                 .heap = arena_take(run->scratch, batch->agent_count, sizeof *line.heap)};
 
-    if (!matching_begin(&state, batch, run) || !find_first_choices(&state))
+    if (!matching_begin(&state, batch, run))
         return false;
-    return (line_up(&state, &line) && walk_down(&state, &line)) || matching_finish_by_chain(&state);
+    if (neighbours_want_different_targets(&state) && find_first_choices(&state) &&
+        4 * count_overflow(&state, 0, state.agent_count) <= state.agent_count && walk_down(&state))
+        return true;
+    return matching_finish_by_chain(&state);
 }

@@ -1,144 +1,206 @@
 #include "sim/tactics/allocators/matching.h"
 
-static uint32_t block_length(const matching *state, const matching_side *side, uint32_t block)
+/* What is needed only while the trees are built. */
+typedef struct planting {
+    matching *state;
+    tree_point *points; /* of one block */
+    uint64_t *spare;
+    uint32_t *key_numbers; /* by the contest's indexes */
+} planting;
+
+static bool make_side(matching_side *side, size_t leaf_count, uint32_t block_count, arena *scratch)
 {
-    const contest_block *lists = &state->contest->blocks[block];
-
-    return side == &state->agents ? lists->agent_count : lists->target_count;
-}
-
-static bool make_side(matching *state, matching_side *side, uint32_t owner_count)
-{
-    arena *scratch = state->run->scratch;
-    size_t entry_count = 0;
-
-    for (uint32_t block = 0; block < state->contest->block_count; block++)
-        entry_count += block_length(state, side, block);
-    side->first_entry = take_nobodies(scratch, owner_count);
-    side->links = arena_take(scratch, entry_count, sizeof *side->links);
-    side->points = arena_take(scratch, entry_count, sizeof *side->points);
+    side->trees = arena_take(scratch, block_count, sizeof *side->trees);
+    side->leaves = take_aligned(scratch, leaf_count, sizeof *side->leaves);
+    side->entries = arena_take(scratch, leaf_count * TREE_FAN, sizeof *side->entries);
     return !scratch->failed;
 }
 
-static void add_entry(matching_side *side, uint32_t owner, uint32_t block, uint32_t index, float offset)
+static bool make_room(planting *self)
 {
-    uint32_t entry = side->entry_count++;
+    matching *state = self->state;
+    const contest *batch = state->contest;
+    arena *scratch = state->run->scratch;
+    size_t agent_leaves = 0;
+    size_t target_leaves = 0;
+    uint32_t longest = 0;
 
-    side->links[entry] = (entry_link){side->first_entry[owner], block};
-    side->points[entry] = (tree_point){.index = index, .offset = offset};
-    side->first_entry[owner] = entry;
+    for (const contest_block *block = batch->blocks; block != batch->blocks + batch->block_count; block++) {
+        agent_leaves += tree_parents_of(block->agent_count);
+        target_leaves += tree_parents_of(block->target_count);
+        longest = max_u32(longest, max_u32(block->agent_count, block->target_count));
+    }
+    self->points = arena_take(scratch, longest, sizeof *self->points);
+    self->spare = arena_take(scratch, longest, 2 * sizeof *self->spare);
+    state->agent_numbers = take_nobodies(scratch, batch->agent_count);
+    self->key_numbers = take_nobodies(scratch, batch->key_count);
+    state->agents = arena_take(scratch, batch->agent_count, sizeof *state->agents);
+    state->keys = arena_take(scratch, batch->key_count, sizeof *state->keys);
+    return make_side(&state->agent_side, agent_leaves, batch->block_count, scratch) &&
+           make_side(&state->target_side, target_leaves, batch->block_count, scratch);
 }
 
-static void add_block(matching *state, uint32_t block)
+/* Packs the first `count` points into the block's tree. Their owners are left in its entries. */
+static bool plant(planting *self, matching_side *side, uint32_t block, uint32_t count)
 {
+    matching *state = self->state;
+    score_tree *tree = &side->trees[block];
+    matching_entry *entries = side->entries + side->slot_count;
+
+    *tree = (score_tree){.falloff = state->contest->blocks[block].falloff,
+                         .count = count,
+                         .leaves = side->leaves + side->slot_count / TREE_FAN};
+    if (!score_tree_make_nodes(tree, state->run->scratch))
+        return false;
+
+    const uint64_t *order = score_tree_order(tree, state->kernels, self->points, self->spare);
+    for (uint32_t slot = 0; slot < count; slot++) {
+        const tree_point *point = &self->points[(uint32_t)order[slot]];
+
+        score_tree_put(tree, slot, point);
+        entries[slot] = (matching_entry){point->owner, NOBODY, block};
+    }
+    side->slot_count += tree_parents_of(count) * TREE_FAN;
+    state->run->steps += count;
+    return true;
+}
+
+static bool plant_agents(planting *self, uint32_t block)
+{
+    matching *state = self->state;
     const contest_block *lists = &state->contest->blocks[block];
+    matching_side *side = &state->agent_side;
+    uint32_t first = side->slot_count;
 
     for (uint32_t item = 0; item < lists->agent_count; item++) {
-        add_entry(&state->agents, lists->agents[item], block, lists->agents[item], 0.0f);
-        state->preferences[lists->agents[item]].target = NOT_SOUGHT;
-    }
-    for (uint32_t item = 0; item < lists->target_count; item++) {
-        uint32_t key = state->contest->target_keys[lists->targets[item]];
+        uint32_t agent = lists->agents[item];
 
-        add_entry(&state->targets, key, block, lists->targets[item],
-                  state->room[key] > 0 ? lists->offsets[item] : NO_SCORE);
+        self->points[item] = (tree_point){state->contest->agent_places[agent], 0.0f, agent, agent};
     }
+    if (!plant(self, side, block, lists->agent_count))
+        return false;
+    for (uint32_t slot = first; slot < first + lists->agent_count; slot++) {
+        matching_entry *entry = &side->entries[slot];
+        uint32_t *number = &state->agent_numbers[entry->owner];
+
+        if (*number == NOBODY) {
+            *number = state->agent_count++;
+            state->agents[*number] = (matching_agent){
+                tree_point_at(side->leaves, slot).place, entry->owner, NOBODY, {NO_SCORE, NOT_SOUGHT, NOBODY}};
+        }
+        *entry = (matching_entry){*number, state->agents[*number].first_entry, block};
+        state->agents[*number].first_entry = slot;
+    }
+    return true;
 }
 
-static bool build_trees(matching *state, matching_side *side, const vec2 *places)
+/* Targets with no room are left out. */
+static bool plant_targets(planting *self, uint32_t block)
 {
+    matching *state = self->state;
     const contest *batch = state->contest;
-    uint64_t *spare = arena_take(state->run->scratch, side->entry_count, 2 * sizeof *spare);
-    tree_point *points = side->points;
+    const contest_block *lists = &batch->blocks[block];
+    matching_side *side = &state->target_side;
+    uint32_t first = side->slot_count;
+    uint32_t count = 0;
 
-    side->trees = arena_take(state->run->scratch, batch->block_count, sizeof *side->trees);
-    if (state->run->scratch->failed)
-        return false;
-    for (uint32_t block = 0; block < batch->block_count; block++) {
-        uint32_t count = block_length(state, side, block);
+    for (uint32_t item = 0; item < lists->target_count; item++) {
+        uint32_t target = lists->targets[item];
+        uint32_t key = batch->target_keys[target];
 
-        if (!score_tree_build(&side->trees[block], batch->blocks[block].falloff, points, count, places, spare,
-                              state->run))
-            return false;
-        points += count;
+        self->points[count] = (tree_point){batch->target_places[target], lists->offsets[item], target, key};
+        count += batch->room[key] > 0;
     }
-    state->run->steps += side->entry_count;
+    if (!plant(self, side, block, count))
+        return false;
+    for (uint32_t slot = first; slot < first + count; slot++) {
+        matching_entry *entry = &side->entries[slot];
+        uint32_t *number = &self->key_numbers[entry->owner];
+
+        if (*number == NOBODY) {
+            *number = state->key_count++;
+            state->keys[*number] = (matching_key){batch->room[entry->owner], NOBODY};
+        }
+        *entry = (matching_entry){*number, state->keys[*number].first_entry, block};
+        state->keys[*number].first_entry = slot;
+    }
+    state->kernels->summarize(&side->trees[block]);
     return true;
+}
+
+static bool renumber_kept(planting *self)
+{
+    matching *state = self->state;
+    const contest *batch = state->contest;
+
+    state->kept = arena_take(state->run->scratch, state->agent_count, sizeof *state->kept);
+    for (uint32_t agent = 0; agent < state->agent_count && state->kept != NULL; agent++) {
+        kept_pair held = batch->kept[state->agents[agent].index];
+        uint32_t key = held.target != NOBODY ? self->key_numbers[batch->target_keys[held.target]] : NOBODY;
+
+        state->kept[agent] = key != NOBODY ? (offer){held.score, held.target, key} : NO_OFFER;
+    }
+    return state->kept != NULL;
 }
 
 bool matching_begin(matching *state, const contest *batch, allocation *run)
 {
-    *state = (matching){.contest = batch, .run = run};
-    state->room = arena_copy(run->scratch, batch->room, batch->key_count * sizeof *batch->room);
-    state->preferences = arena_take(run->scratch, batch->agent_count, sizeof *state->preferences);
-    if (!make_side(state, &state->agents, batch->agent_count) || !make_side(state, &state->targets, batch->key_count))
+    planting self = {.state = state};
+
+    *state = (matching){.contest = batch, .run = run, .kernels = SIMD_CHOOSE(run->simd, score_tree_kernels)()};
+    if (!make_room(&self))
         return false;
-    for (uint32_t agent = 0; agent < batch->agent_count; agent++)
-        state->preferences[agent] = (preference){NO_SCORE, NOBODY};
     for (uint32_t block = 0; block < batch->block_count; block++)
-        add_block(state, block);
-    return build_trees(state, &state->targets, batch->target_places);
+        if (!plant_agents(&self, block) || !plant_targets(&self, block))
+            return false;
+    return batch->kept == NULL || renumber_kept(&self);
 }
 
-bool matching_build_agent_trees(matching *state)
+offer matching_seek_target(const matching *state, uint32_t agent, offer known, trail *path, uint64_t *steps)
 {
-    for (uint32_t entry = 0; entry < state->agents.entry_count; entry++) {
-        tree_point *point = &state->agents.points[entry];
+    const matching_agent *seeker = &state->agents[agent];
+    const matching_entry *entries = state->agent_side.entries;
 
-        if (state->preferences[point->index].target == NOBODY)
-            point->offset = NO_SCORE;
-    }
-    return build_trees(state, &state->agents, state->contest->agent_places);
-}
+    if (state->kept != NULL && offer_beats(state->kept[agent], known) && matching_room(state, state->kept[agent]) > 0)
+        known = state->kept[agent];
 
-scored_pair matching_seek_target(const matching *state, scored_pair known, uint64_t *steps)
-{
-    const contest *batch = state->contest;
-    uint32_t agent = known.agent;
-
-    if (batch->kept != NULL && batch->kept[agent].target != NOBODY) {
-        scored_pair kept = {batch->kept[agent].score, agent, batch->kept[agent].target};
-
-        if (matching_room(state, kept.target) > 0 && pair_beats(kept, known))
-            known = kept;
-    }
-    tree_search search = {.contest = batch,
-                          .searcher = agent,
+    tree_search search = {.contest = state->contest,
+                          .searcher = seeker->index,
                           .by_agent = true,
-                          .from = batch->agent_places[agent],
+                          .from = seeker->place,
                           .score = known.score,
                           .index = known.target == NOBODY ? 0 : known.target};
+    for (uint32_t entry = seeker->first_entry; entry != NOBODY; entry = entries[entry].next) {
+        uint32_t block = entries[entry].block;
 
-    for (uint32_t entry = state->agents.first_entry[agent]; entry != NOBODY; entry = state->agents.links[entry].next) {
-        uint32_t block = state->agents.links[entry].block;
-        const score_tree *tree = &state->targets.trees[block];
-
-        search.block = &batch->blocks[block];
-        tree->kernels->search(tree, &search);
+        search.block = &state->contest->blocks[block];
+        state->kernels->search(&state->target_side.trees[block], &path->guesses[block % TRAIL_BLOCKS], &search);
+        if (search.slot != NOBODY)
+            known =
+                (offer){search.score, search.index,
+                        state->target_side.entries[side_first_entry(&state->target_side, block) + search.slot].owner};
     }
     *steps += search.steps;
-    return search.found ? (scored_pair){search.score, agent, search.index} : known;
+    return known;
 }
 
-static void remove_owner(matching_side *side, uint32_t owner)
+void matching_remove(const matching *state, matching_side *side, uint32_t first_entry)
 {
-    for (uint32_t entry = side->first_entry[owner]; entry != NOBODY; entry = side->links[entry].next) {
-        score_tree *tree = &side->trees[side->links[entry].block];
+    for (uint32_t entry = first_entry; entry != NOBODY; entry = side->entries[entry].next) {
+        uint32_t block = side->entries[entry].block;
 
-        tree->kernels->remove(tree, side->points[entry].slot);
+        state->kernels->remove(&side->trees[block], entry - side_first_entry(side, block));
     }
 }
 
-void matching_settle(matching *state, uint32_t agent, uint32_t target)
+void matching_settle(matching *state, uint32_t agent, offer pair)
 {
-    state->run->chosen[agent] = target;
-    state->preferences[agent].target = NOBODY;
-    if (state->agents.trees != NULL)
-        remove_owner(&state->agents, agent);
-    if (target == NOBODY)
+    state->run->chosen[state->agents[agent].index] = pair.target;
+    state->agents[agent].best.target = NOBODY;
+    if (pair.target == NOBODY)
         return;
 
-    uint32_t key = state->contest->target_keys[target];
-    if (state->room[key] != UNLIMITED_ROOM && --state->room[key] == 0)
-        remove_owner(&state->targets, key);
+    matching_key *key = &state->keys[pair.key];
+    if (key->room != UNLIMITED_ROOM && --key->room == 0)
+        matching_remove(state, &state->target_side, key->first_entry);
 }

@@ -1,6 +1,7 @@
 /*
  * A greedy allocation in progress: who is still free, what has room, and each one's best remaining choice. Everything
- * is in the allocation's arena.
+ * is in the allocation's arena. Agents and keys are numbered afresh, in the order of the trees, so that what is near on
+ * the ground is near in memory; the contest's own indexes only break ties.
  *
  * Candidates are in a strict order, so a pair that is the best remaining one both of its agent and of its key is in
  * greedy's result, whenever it is found. The walk in greedy.c and the chain in chain.c are two ways to find such pairs.
@@ -12,62 +13,93 @@
 
 #define NOT_SOUGHT (NOBODY - 1)
 
-typedef struct scored_pair {
+/* A candidate, as its agent sees it. */
+typedef struct offer {
     float score;
-    uint32_t agent;
-    uint32_t target; /* NOBODY when there is no pair */
-} scored_pair;
+    uint32_t target; /* NOBODY when there is none */
+    uint32_t key;
+} offer;
 
-/* The best that an agent has found. It stays the best for as long as its key has room. */
-typedef struct preference {
-    float score;
-    uint32_t target; /* NOT_SOUGHT at first; NOBODY once the agent is assigned or has no candidate left */
-} preference;
+#define NO_OFFER ((offer){NO_SCORE, NOBODY, NOBODY})
 
-typedef struct entry_link {
-    uint32_t next;
+typedef struct matching_agent {
+    vec2 place;
+    uint32_t index; /* the contest's */
+    uint32_t first_entry;
+
+    /* It stays the best while its key has room. The target is NOT_SOUGHT at first, and NOBODY once it is settled. */
+    offer best;
+} matching_agent;
+
+typedef struct matching_key {
+    uint32_t room;
+    uint32_t first_entry;
+} matching_key;
+
+/* An agent or a target in one block. */
+typedef struct matching_entry {
+    uint32_t owner; /* the agent, or the target's key */
+    uint32_t next;  /* of the same owner */
     uint32_t block;
-} entry_link;
+} matching_entry;
 
-/* The agents, or the targets. An entry is one of them in one block; its owner is the agent, or the target's key. */
+/* The trees of all the blocks have their leaves in one array, and an entry is numbered by its slot in that. */
 typedef struct matching_side {
-    uint32_t *first_entry; /* by owner */
-    entry_link *links;     /* by entry */
-    tree_point *points;    /* by entry, block after block */
-    uint32_t entry_count;
-    score_tree *trees; /* by block; NULL until they are built */
+    score_tree *trees; /* by block */
+    tree_leaf *leaves;
+    matching_entry *entries;
+    uint32_t slot_count;
 } matching_side;
 
 typedef struct matching {
     const contest *contest;
     allocation *run;
-    uint32_t *room;          /* by key */
-    preference *preferences; /* by agent */
-    matching_side agents;
-    matching_side targets;
+    const tree_kernels *kernels;
+    matching_agent *agents;
+    offer *kept;             /* by agent, or NULL */
+    uint32_t *agent_numbers; /* by the contest's indexes; NOBODY for one that is in no block */
+    uint32_t agent_count;
+    matching_key *keys;
+    uint32_t key_count;
+    matching_side agent_side;
+    matching_side target_side;
 } matching;
 
-static inline bool pair_beats(scored_pair one, scored_pair other)
+/* A series of searches, each near the last. */
+enum {
+    TRAIL_BLOCKS = 16
+};
+typedef struct trail {
+    uint32_t guesses[TRAIL_BLOCKS]; /* by block, which may have to share one */
+} trail;
+
+static inline bool offer_beats(offer one, offer other)
 {
-    if (one.score != other.score)
-        return one.score > other.score;
-    return one.agent != other.agent ? one.agent < other.agent : one.target < other.target;
+    return one.score != other.score ? one.score > other.score : one.target < other.target;
 }
 
-static inline uint32_t matching_room(const matching *state, uint32_t target)
+static inline uint32_t matching_room(const matching *state, offer pair)
 {
-    return state->room[state->contest->target_keys[target]];
+    return state->keys[pair.key].room;
 }
 
-/* Builds the targets' trees; the agents' are left to whoever needs them. */
+/* The number of the first entry of a block. */
+static inline uint32_t side_first_entry(const matching_side *side, uint32_t block)
+{
+    return (uint32_t)(side->trees[block].leaves - side->leaves) * TREE_FAN;
+}
+
+/* The agents' trees have no bounds yet: only the chain needs those. */
 bool matching_begin(matching *state, const contest *batch, allocation *run);
-bool matching_build_agent_trees(matching *state);
 
-/* The agent's best pair with room, or `known`, one of its pairs or none, if nothing beats that. It only reads. */
-scored_pair matching_seek_target(const matching *state, scored_pair known, uint64_t *steps);
+/* The agent's best offer with room, or `known`, one of its offers or none, if nothing beats that. It only reads. */
+offer matching_seek_target(const matching *state, uint32_t agent, offer known, trail *path, uint64_t *steps);
 
-/* Takes the agent out, giving it the target unless that is NOBODY. */
-void matching_settle(matching *state, uint32_t agent, uint32_t target);
+/* Takes an owner's entries out of their trees. */
+void matching_remove(const matching *state, matching_side *side, uint32_t first_entry);
+
+/* Gives the agent the offer, if it is one, and counts it as settled. It stays in its trees. */
+void matching_settle(matching *state, uint32_t agent, offer pair);
 
 /* Settles all the agents that are left, with a few searches for each, however they stand. */
 bool matching_finish_by_chain(matching *state);

@@ -11,13 +11,12 @@ static const float LEAST_EXTENT = 1e-9f;
 typedef struct packing {
     const tree_kernels *kernels;
     const tree_point *points;
-    const vec2 *places;
     uint64_t *spare;
 } packing;
 
 static vec2 place_of(const packing *pack, uint64_t item)
 {
-    return pack->places[pack->points[(uint32_t)item].index];
+    return pack->points[(uint32_t)item].place;
 }
 
 /* The side of the least square that holds the points. */
@@ -82,60 +81,34 @@ static void sort_along_curve(const packing *pack, uint64_t *order, uint32_t coun
     }
 }
 
-static uint32_t parents_of(uint32_t count)
+const uint64_t *score_tree_order(const score_tree *tree, const tree_kernels *kernels, const tree_point *points,
+                                 uint64_t *spare)
 {
-    return count > TREE_FAN ? (count + TREE_FAN - 1) / TREE_FAN : 1;
+    uint32_t count = tree->count;
+    uint64_t *order = spare + count;
+
+    for (uint32_t point = 0; point < count; point++)
+        order[point] = point;
+    if (tree->falloff.slope != 0.0f || tree->falloff.range < INFINITY)
+        sort_along_curve(&(packing){kernels, points, spare}, order, count);
+    return order;
 }
 
-static bool make_levels(score_tree *tree, uint32_t leaf_count, arena *scratch)
+bool score_tree_make_nodes(score_tree *tree, arena *scratch)
 {
-    tree->leaves = take_aligned(scratch, leaf_count, sizeof(tree_leaf));
-    for (uint32_t count = leaf_count; count > 1; count = parents_of(count)) {
-        tree_node *level = take_aligned(scratch, parents_of(count), sizeof(tree_node));
+    uint32_t leaf_count = tree_parents_of(tree->count);
+
+    for (uint32_t slot = tree->count; slot < leaf_count * TREE_FAN; slot++)
+        score_tree_put(tree, slot, &(tree_point){.offset = NO_SCORE});
+    for (uint32_t count = leaf_count; count > 1; count = tree_parents_of(count)) {
+        tree_node *level = take_aligned(scratch, tree_parents_of(count), sizeof *level);
 
         if (level == NULL)
             return false;
-        memset(level, 0, parents_of(count) * sizeof *level);
+        memset(level, 0, tree_parents_of(count) * sizeof *level);
         for (uint32_t child = count; child % TREE_FAN != 0; child++)
             level[child / TREE_FAN].offset[child % TREE_FAN] = NO_SCORE;
         tree->nodes[tree->height++] = level;
     }
-    return tree->leaves != NULL;
-}
-
-static void put(score_tree *tree, uint32_t slot, vec2 place, tree_point point)
-{
-    tree_leaf *leaf = &tree->leaves[slot / TREE_FAN];
-    uint32_t lane = slot % TREE_FAN;
-
-    leaf->x[lane] = place.x;
-    leaf->y[lane] = place.y;
-    leaf->offset[lane] = point.offset;
-    leaf->index[lane] = (int32_t)point.index;
-}
-
-bool score_tree_build(score_tree *tree, falloff falloff, tree_point *points, uint32_t count, const vec2 *places,
-                      uint64_t *spare, const allocation *run)
-{
-    uint64_t *order = spare + count;
-    uint32_t present = 0;
-
-    *tree = (score_tree){.kernels = SIMD_CHOOSE(run->simd, score_tree_kernels)(), .falloff = falloff};
-    for (uint32_t point = 0; point < count; point++) {
-        order[present] = point;
-        present += points[point].offset > NO_SCORE;
-    }
-    if (!make_levels(tree, parents_of(present), run->scratch))
-        return false;
-    sort_along_curve(&(packing){tree->kernels, points, places, spare}, order, present);
-    for (uint32_t slot = 0; slot < present; slot++) {
-        tree_point *point = &points[(uint32_t)order[slot]];
-
-        point->slot = slot;
-        put(tree, slot, places[point->index], *point);
-    }
-    for (uint32_t slot = present; slot < parents_of(present) * TREE_FAN; slot++)
-        put(tree, slot, (vec2){0.0f, 0.0f}, (tree_point){.offset = NO_SCORE});
-    tree->kernels->summarize(tree, parents_of(present));
     return true;
 }

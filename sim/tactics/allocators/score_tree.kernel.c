@@ -90,14 +90,18 @@ LANES_INLINE float greatest_among(const fan *scores, uint32_t children)
 
 LANES_INLINE uint32_t lowest_index_among(const int32_t *indexes, uint32_t children)
 {
-    uint32_t best = (uint32_t)__builtin_ctz(children);
+    ints lowest = ints_of(INT32_MAX);
 
-    while ((children &= children - 1) != 0) {
-        uint32_t child = (uint32_t)__builtin_ctz(children);
+    if ((children & (children - 1)) == 0)
+        return (uint32_t)__builtin_ctz(children);
+    EACH_PART(part)
+    {
+        ints index = ints_min(ints_load(indexes + part * LANES), ints_of(INT32_MAX >> TREE_FAN_BITS));
+        ints tagged = index << TREE_FAN_BITS | (ints_rising() + (int32_t)(part * LANES));
 
-        best = indexes[child] < indexes[best] ? child : best;
+        lowest = ints_min(lowest, ints_select(mask_from_bits(children >> part * LANES), tagged, lowest));
     }
-    return best;
+    return (uint32_t)ints_least(lowest) % TREE_FAN;
 }
 
 /* The best of the `open` children, or TREE_FAN if none of them could beat what the search has. */
@@ -128,22 +132,24 @@ LANES_INLINE void search_leaf(const score_tree *tree, uint32_t at, tree_search *
                              search->by_agent ? index : search->searcher)) {
             search->score = score;
             search->index = index;
-            search->found = true;
+            search->slot = at * TREE_FAN + lane;
             return;
         }
         open &= ~(1U << lane);
     }
 }
 
-static void search_node(const score_tree *tree, uint32_t level, uint32_t at, tree_search *search)
+static void search_node(const score_tree *tree, uint32_t level, uint32_t at, tree_search *search);
+
+LANES_INLINE void search_children(const score_tree *tree, uint32_t level, uint32_t at, uint32_t open,
+                                  tree_search *search)
 {
     const tree_node *node = &tree->nodes[level][at];
     fan bounds = bound_children(node, tree->falloff, search);
     float bound = NO_SCORE;
 
     search->steps++;
-    for (uint32_t open = UINT32_MAX, child;
-         (child = best_child(&bounds, node->index, open, search, &bound)) < TREE_FAN;) {
+    for (uint32_t child; (child = best_child(&bounds, node->index, open, search, &bound)) < TREE_FAN;) {
         if (level == 0)
             search_leaf(tree, at * TREE_FAN + child, search);
         else
@@ -152,12 +158,22 @@ static void search_node(const score_tree *tree, uint32_t level, uint32_t at, tre
     }
 }
 
-static void search_tree(const score_tree *tree, tree_search *search)
+static void search_node(const score_tree *tree, uint32_t level, uint32_t at, tree_search *search)
 {
-    if (tree->height == 0)
-        search_leaf(tree, 0, search);
-    else
-        search_node(tree, tree->height - 1, 0, search);
+    search_children(tree, level, at, UINT32_MAX, search);
+}
+
+/* From a leaf upward. If that was a good guess, each level only confirms that nothing else is worth a visit. */
+static void search_tree(const score_tree *tree, uint32_t *guess, tree_search *search)
+{
+    uint32_t at = *guess < tree->count ? *guess / TREE_FAN : 0;
+
+    search->slot = NOBODY;
+    search_leaf(tree, at, search);
+    for (uint32_t level = 0; level < tree->height; level++, at /= TREE_FAN)
+        search_children(tree, level, at / TREE_FAN, ~(1U << at % TREE_FAN), search);
+    if (search->slot != NOBODY)
+        *guess = search->slot;
 }
 
 /* The columns of a node, or of a leaf seen as boxes of no size. */
@@ -247,12 +263,14 @@ static void remove_point(score_tree *tree, uint32_t slot)
         at /= TREE_FAN;
 }
 
-static void summarize(score_tree *tree, uint32_t count)
+static void summarize(score_tree *tree)
 {
+    uint32_t count = tree_parents_of(tree->count);
+
     for (uint32_t level = 0; level < tree->height; level++) {
         for (uint32_t at = 0; at < count; at++)
             refresh(tree, level, at);
-        count = (count + TREE_FAN - 1) / TREE_FAN;
+        count = tree_parents_of(count);
     }
 }
 

@@ -95,6 +95,7 @@ static void deal_kept_pairs(uint64_t *dice, contest *batch)
         kept[pair.agent] = (kept_pair){pair.target, pair.score + bonus};
     }
     batch->kept = kept;
+    batch->keeping_costs = bonus < 0;
 }
 
 static contest deal(uint64_t seed, uint32_t most)
@@ -270,7 +271,7 @@ static contest duel(uint32_t count, layout how, float slope, uint32_t bonuses)
     *block = (contest_block){everyone, everyone, offsets, count, count, {slope, INFINITY}, false};
     const vec2 *agent_places = scatter(&dice, count, how, 0);
     const vec2 *target_places = scatter(&dice, count, how, 1);
-    return (contest){count,    agent_places, everyone, NULL, count, target_places,
+    return (contest){count,    agent_places, everyone, NULL, false, count, target_places,
                      everyone, everyone,     count,    room, 1,     block};
 }
 
