@@ -190,7 +190,7 @@ uint32_t mu_query_count(mu_query *query)
 
 static void collect(mu_chunk *chunk)
 {
-    mu_query *query = (mu_query *)(uintptr_t)chunk->query;
+    mu_query *query = (mu_query *)chunk->query;
 
     LIST_PUSH(query->family->ecs->memory, &query->chunks, *chunk);
 }

@@ -6,6 +6,7 @@
 
 #include "muster/fields.h"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `field` is a name that it declares */
 #define EACH_FIELD(field, of) for (const mu_field *field = (of)->fields; field && field->name; field++)
 
 /* A member's values, whether it is a list, an array or just one. */
@@ -25,7 +26,7 @@ static inline mu_list value_list(const mu_field *field, const void *value)
 static inline value_span value_items(const mu_field *field, const void *value)
 {
     if (!field->list)
-        return (value_span){(char *)(uintptr_t)value + field->offset, field->count};
+        return (value_span){(char *)value + field->offset, field->count};
 
     mu_list list = value_list(field, value);
     return (value_span){list.items, list.count};

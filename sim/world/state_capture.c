@@ -222,9 +222,14 @@ static Pb__SavedState *write_state(const writer *writer, const mu_ecs *ecs)
 
 state_capture *state_capture_create(const mu_ecs *ecs, uint32_t rules_version, mu_error *error)
 {
+    if (atomic_load(&ecs->deferred)) {
+        mu_fail(error, MU_FAILED_PRECONDITION,
+                "deferred changes are waiting and would be lost; call mu_ecs_flush first");
+        return NULL;
+    }
+
     state_capture *capture = calloc(1, sizeof *capture);
     arena scratch = {0};
-
     if (capture) {
         capture->rules_version = rules_version;
         capture->state = write_state(&(writer){&capture->arena, &scratch}, ecs);

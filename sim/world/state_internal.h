@@ -30,10 +30,12 @@ typedef struct state_rows {
     size_t count;
 } state_rows;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name that it declares */
 #define EACH_ROW(row, rows)                                                                                            \
     for (const state_run *run_ = (rows)->runs; run_ != (rows)->runs + (rows)->run_count; run_++)                       \
         for (char *row = run_->first, *end_ = row + (size_t)run_->count * run_->stride; row != end_;                   \
              row += run_->stride)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These give no rows if the arena fails. */
 state_rows rows_with_room(arena *arena, size_t runs);

@@ -343,6 +343,16 @@ TEST(an_import_survives_the_failure_of_any_allocation)
     CHECK(failure > 20);
 }
 
+TEST(a_capture_that_would_lose_deferred_changes_is_refused)
+{
+    toys *toys = filled(1)->toys;
+    mu_error error;
+
+    mu_queue_destroy(mu_ecs_queue(toys->ecs, 0, 0), toys->family, 1);
+    CHECK(!state_capture_create(toys->ecs, 1, &error));
+    CHECK_CONTAINS(error.message, "mu_ecs_flush");
+}
+
 TEST(one_resource_can_be_read_before_there_is_a_world)
 {
     fixture *original = filled(1);
