@@ -8,7 +8,7 @@
 
 typedef struct change_row {
     Pb__Input__ChangeCase input;
-    const char *field; /* of the request, which holds the change; it is spelt the same in JSON */
+    const char *field;                                             /* of the request, which holds the change */
     void *(*respond)(const exchange *self, const host_view *view); /* NULL for an empty response */
     int read_back;                                                 /* the method that reads a definition */
 } change_row;
@@ -71,6 +71,11 @@ static void *respond_with_definition(const exchange *self, const host_view *view
     return held != NULL ? held : *(void **)request_member(self->request, row_of(self)->field);
 }
 
+static void *respond_with_lod(const exchange *self, const host_view *view)
+{
+    return world_read(view->world, METHOD_GET_LOD, PB_DEFAULT(GetWorldRequest), self->call.arena, NULL);
+}
+
 static void *respond_with_session(const exchange *self, const host_view *view)
 {
     Pb__Session **given = request_member(self->request, "session");
@@ -94,6 +99,10 @@ static const change_row CHANGES[METHOD_COUNT] = {
     [METHOD_PUT_PLAN] = {INPUT(PUT_PLAN), "plan", respond_with_definition, METHOD_GET_PLAN},
     [METHOD_PUT_SQUAD] = {INPUT(PUT_SQUAD), "squad", respond_with_definition, METHOD_GET_SQUAD},
     [METHOD_PUT_OBSTACLE] = {INPUT(PUT_OBSTACLE), "obstacle", respond_with_definition, METHOD_GET_OBSTACLE},
+    [METHOD_PUT_STATE_TREE] = {INPUT(PUT_STATE_TREE), "state_tree", respond_with_definition, METHOD_GET_STATE_TREE},
+    [METHOD_PUT_LOD] = {INPUT(PUT_LOD), "lod", respond_with_lod},
+    [METHOD_SEND_SIGNAL] = {INPUT(SIGNAL), "signal", respond_with_count},
+    [METHOD_DELETE_STATE_TREE] = {INPUT(DELETE_STATE_TREE), "id"},
     [METHOD_DELETE_TEMPLATE] = {INPUT(DELETE_TEMPLATE), "id"},
     [METHOD_DELETE_COMMAND] = {INPUT(DELETE_COMMAND), "id"},
     [METHOD_DELETE_PLAN] = {INPUT(DELETE_PLAN), "id"},
@@ -137,7 +146,10 @@ void handle_change(exchange *self)
     input->change_case = row->input;
     memcpy(field_member(&input->base, field), request_member(self->request, row->field), field_value_size(field));
     self->call.answer = answer_change;
-    host_change(self->service->host, &self->call, input, row->field);
+    const ProtobufCMessageDescriptor *request = schema_methods[self->method].request;
+    host_change(
+        self->service->host, &self->call, input,
+        schema_field_of(request, protobuf_c_message_descriptor_get_field_by_name(request, row->field))->json_name);
 }
 
 bool check_input_count(size_t count, mu_error *error)

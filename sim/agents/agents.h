@@ -215,6 +215,9 @@ uint32_t agents_tags(const agents *self, agent_profile profile, const char *tags
 /* Whether a profile's tags satisfy this one. */
 bool agents_hold(const agents *self, agent_profile profile, const char *wanted);
 
+/* Whether its tags meet a requirement. `verdicts` remembers the answer for each profile; the caller frees it. */
+bool agents_meet(const agents *self, mu_view agent, const Pb__TagRequirement *requirement, table *verdicts);
+
 /* The height of its foot, and its whole rotation as a quaternion. `stance` and `air` may be NULL. */
 float agent_height(const pose *stance, const flight *air);
 quat agent_rotation(vec2 facing, const pose *stance);

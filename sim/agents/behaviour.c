@@ -136,6 +136,21 @@ static void think_rows(const mu_chunk *chunk, const actor *first, const uint16_t
     }
 }
 
+/* A blow under way and a place in a formation need attention at every tick, whatever the level of detail. */
+static uint32_t keep_those_due(const mu_chunk *chunk, const actor *first, uint16_t *rows, uint32_t count)
+{
+    const detail *levels = mu_chunk_read(chunk, &DETAIL);
+    uint32_t kept = 0;
+
+    if (levels == NULL || first->member != NULL)
+        return count;
+    for (const uint16_t *row = rows; row < rows + count; row++)
+        if ((first->world->tick + chunk->ids[*row]) % levels[*row].think_ticks == 0 ||
+            (first->weapon != NULL && first->weapon[*row].victim != 0))
+            rows[kept++] = *row;
+    return kept;
+}
+
 static void think_chunk(mu_chunk *chunk)
 {
     const agents *world = chunk->context;
@@ -156,6 +171,7 @@ static void think_chunk(mu_chunk *chunk)
     uint16_t rows[MU_CHUNK_ROWS];
     uint32_t count = routine_exceptions(&first, mu_chunk_read(chunk, &STATUS), chunk->count, rows);
 
+    count = keep_those_due(chunk, &first, rows, count);
     if (first.attention != NULL && agents_outgrow_cache(world))
         for (uint32_t index = 0; index < count; index++)
             agents_prefetch_body(world, first.attention[rows[index]].subject);
@@ -211,6 +227,7 @@ bool behaviour_create(agents *self)
         self->ecs, &(mu_query_def){
                        .family = self->family,
                        .read = {&POSITION, &RADIUS, &TEAM, &STATUS, &IDENTITY},
+                       .optional_read = {&DETAIL},
                        .write = {&TASK, &FACING},
                        .optional_write = {&GOAL, &GAZE, &ATTENTION, &WEAPON, &HEALER, &PATROL, &SQUAD_MEMBER},
                        .any = {&GOAL, &ATTENTION},

@@ -124,6 +124,12 @@ uint64_t agent_name_hash(const char *name, bool folded)
     return hash;
 }
 
+const mu_element DETAIL = {
+    .name = "detail",
+    .layout = MU_LAYOUT(detail, MU_FIELD(detail, level, MU_RANGE(0, DETAIL_MAX_LEVELS)),
+                        MU_FIELD(detail, think_ticks, MU_RANGE(1, 240))),
+};
+
 void fragments_register(mu_ecs *ecs, mu_family *agents)
 {
     static const mu_element *const required[] = {&POSITION, &VELOCITY, &FACING,   &RADIUS, &MASS,
@@ -133,5 +139,5 @@ void fragments_register(mu_ecs *ecs, mu_family *agents)
     for (const mu_element *const *element = required; *element != NULL; element++)
         mu_family_require(agents, *element);
     MU_ADD_ELEMENTS(ecs, &HEALTH, &REGENERATES, &LIFESPAN, &ATTENTION, &WEAPON, &HEALER, &PATROL, &COLLECTOR, &TALLY,
-                    &POSE, &ORDER_QUEUE, &AFFLICTIONS, &BINDING_KEY, &PLAYER);
+                    &POSE, &DETAIL, &ORDER_QUEUE, &AFFLICTIONS, &BINDING_KEY, &PLAYER);
 }

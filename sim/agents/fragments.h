@@ -164,6 +164,18 @@ typedef struct pose {
 
 extern const mu_element POSE;
 
+enum {
+    DETAIL_MAX_LEVELS = 8
+};
+
+/* Agents have one only while simulation level of detail is on. */
+typedef struct detail {
+    uint8_t level;
+    uint8_t think_ticks; /* from one thought to the next */
+} detail;
+
+extern const mu_element DETAIL;
+
 typedef struct order_queue {
     LIST(task) waiting;
 } order_queue;

@@ -36,6 +36,9 @@ static void announce(agents *self, mu_view agent, const task *ended, Pb__Event__
                                       .team = agents_team(self, agent),
                                       .command = commands_name(&self->commands, ended->command),
                                       .outcome = outcome});
+    if (outcome != PB__EVENT__OUTCOME__CANCELLED)
+        mu_signal(self->family, agent.id,
+                  outcome == PB__EVENT__OUTCOME__SUCCEEDED ? SIGNAL_ORDER_DONE : SIGNAL_ORDER_FAILED, 0);
 }
 
 static order_queue *queue_of(const agents *self, mu_view agent)

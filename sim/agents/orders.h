@@ -7,6 +7,10 @@
 
 #include "sim/agents/agents.h"
 
+/* What an agent is signalled when one of its direct orders ends, unless that is because it was cancelled. */
+#define SIGNAL_ORDER_DONE "order.done"
+#define SIGNAL_ORDER_FAILED "order.failed"
+
 typedef struct order_result {
     uint32_t count;   /* agents that took an order */
     uint32_t refused; /* agents that could not obey, had no valid target, or had a full queue */
@@ -34,8 +38,6 @@ static inline bool agents_assignment_done(const agents *self, mu_view agent)
 {
     return agents_task(self, agent)->source == TASK_DONE;
 }
-
-/* ---- For the rest of sim/agents ---- */
 
 /* Ends the agent's current direct order, with its event, and starts the next. */
 void orders_finish(agents *self, uint32_t id, uint32_t outcome);

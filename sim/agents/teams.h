@@ -48,6 +48,11 @@ static inline Pb__Attitude teams_attitude(const team_table *teams, uint8_t team,
     return team_set_has(&teams->records.items[team].friendly, toward) ? PB__ATTITUDE__FRIENDLY : PB__ATTITUDE__NEUTRAL;
 }
 
+static inline uint32_t teams_alive(const team_table *teams, uint8_t team)
+{
+    return team < teams->records.count ? teams->records.items[team].alive : 0;
+}
+
 /* The input. It takes effect at once: agents drop those that they may no longer attack or heal. */
 bool teams_set_attitude(team_table *teams, const Pb__AttitudeRule *rule, mu_error *error);
 

@@ -18,7 +18,7 @@ static header *header_of(void *block)
 
 static void *fail(mu_memory *memory)
 {
-    atomic_store_explicit(&memory->failed, true, memory_order_relaxed);
+    memory_give_up(memory);
     return NULL;
 }
 

@@ -43,6 +43,12 @@ static inline bool memory_failed(const mu_memory *memory)
     return atomic_load_explicit(&memory->failed, memory_order_relaxed);
 }
 
+/* For a change that cannot be finished because other memory, such as an arena, has run out. */
+static inline void memory_give_up(mu_memory *memory)
+{
+    atomic_store_explicit(&memory->failed, true, memory_order_relaxed);
+}
+
 static inline size_t memory_used(const mu_memory *memory)
 {
     return atomic_load_explicit(&memory->used, memory_order_relaxed);

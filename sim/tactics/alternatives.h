@@ -22,6 +22,7 @@ typedef struct checking {
     const tactics *planner;
     const Pb__Session *session; /* whose sources are being checked, or NULL */
     bool restoring;             /* what a definition names may have gone since it was accepted */
+    bool agent_to_come;         /* its contextAgent only stands for one that it will be given */
     mu_error *error;
 } checking;
 

@@ -195,7 +195,7 @@ void evaluation_commit(evaluation *self, tactics *planner, session *running)
 
     if (!evaluation_has_memory(self) || !open_ledger(&change) || !settle_claims(&change)) {
         mu_value_release(planner->memory, &LEDGER_LAYOUT, &change.fresh);
-        atomic_store(&planner->memory->failed, true);
+        memory_give_up(planner->memory);
         return;
     }
     running->team = self->team;

@@ -61,14 +61,7 @@ static bool measure_path(trial *taken, const query_item *item, float *measure)
 static bool measure_tags(trial *taken, const query_item *item, float *measure)
 {
     const agents *world = taken->search->world;
-    agent_profile profile = agents_profile(world, agents_view(world, item->agent));
-    uint32_t verdict = table_get(&taken->verdicts, profile);
-    if (verdict == TABLE_ABSENT) {
-        const char *tags[AGENT_MAX_TAGS];
-        verdict = tags_meet(&(tag_list){tags, agents_tags(world, profile, tags), NULL}, taken->test->tags);
-        table_put(world->memory, &taken->verdicts, profile, verdict);
-    }
-    *measure = (float)verdict;
+    *measure = agents_meet(world, agents_view(world, item->agent), taken->test->tags, &taken->verdicts);
     return true;
 }
 

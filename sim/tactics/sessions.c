@@ -47,6 +47,8 @@ static bool check_context(const checking *context, const mu_path *path)
     const mu_family *family = context->planner->agents->family;
     uint32_t leader = context->session->context_agent;
 
+    if (context->agent_to_come)
+        return true;
     if (leader >= mu_family_next_id(family))
         return mu_invalid(context->error, path, "contextAgent", "there has never been an agent %" PRIu32, leader);
     if (PB_HAS(context->session, team) || mu_alive(family, leader))
@@ -71,9 +73,14 @@ bool session_check(const checking *context, const mu_path *path)
                               "targetSources");
 }
 
-bool tactics_check_session(const tactics *planner, const Pb__Session *session, const mu_path *path, mu_error *error)
+bool tactics_check_session(const tactics *planner, const Pb__Session *session, bool agent_to_come, const mu_path *path,
+                           mu_error *error)
 {
-    return session_check(&(checking){.planner = planner, .session = session, .error = error}, path);
+    Pb__Session whole = *session;
+
+    whole.context_agent = agent_to_come ? 1 : session->context_agent;
+    return session_check(
+        &(checking){.planner = planner, .session = &whole, .agent_to_come = agent_to_come, .error = error}, path);
 }
 
 /* The listener may start and stop sessions, so `running` is not to be used afterwards. */
@@ -226,7 +233,7 @@ bool tactics_start_session(tactics *planner, const Pb__Session *definition, cons
     if (sessions_find(planner, definition->id, NULL) != NULL)
         return mu_refuse(error, MU_ALREADY_EXISTS, path, "id",
                          "session \"%s\" is running already; update it, or choose another id", definition->id);
-    if (!tactics_check_session(planner, definition, path, error))
+    if (!tactics_check_session(planner, definition, false, path, error))
         return false;
     if (planner->sessions.count == TACTICS_MAX_SESSIONS || planner->started == UINT32_MAX)
         return mu_refuse(error, MU_RESOURCE_EXHAUSTED, path, NULL, "a world runs at most %d sessions; stop one first",
@@ -254,7 +261,7 @@ bool tactics_update_session(tactics *planner, const Pb__Session *definition, con
 {
     session *running = sessions_find(planner, definition->id, error);
 
-    return running != NULL && tactics_check_session(planner, definition, path, error) &&
+    return running != NULL && tactics_check_session(planner, definition, false, path, error) &&
            define(planner, running, definition, definition->id, error) &&
            tactics_replan_session(planner, running->definition->id, error);
 }

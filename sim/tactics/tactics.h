@@ -67,8 +67,9 @@ Pb__ExplainSessionResponse *tactics_explain_session(const tactics *planner, cons
 
 /* ---- For the layers above, which run sessions of their own ---- */
 
-/* All that starting it would check, except that its id is free. */
-bool tactics_check_session(const tactics *planner, const Pb__Session *session, const mu_path *path, mu_error *error);
+/* All that starting it would check, except that its id is free. It may be yet to get its context agent. */
+bool tactics_check_session(const tactics *planner, const Pb__Session *session, bool agent_to_come, const mu_path *path,
+                           mu_error *error);
 
 typedef struct session_status {
     uint32_t replan_count;

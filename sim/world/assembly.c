@@ -4,6 +4,8 @@
 #include "muster/extensions.h"
 #include "sim/agents/navigation.h"
 #include "sim/agents/squads.h"
+#include "sim/behaviour/lod.h"
+#include "sim/behaviour/trees.h"
 #include "sim/space/terrain.h"
 #include "sim/tactics/tactics.h"
 #include "sim/world/parts.h"
@@ -70,6 +72,13 @@ static bool create_tactics(world *self)
     return self->tactics != NULL;
 }
 
+static bool create_behaviour(world *self)
+{
+    self->trees = trees_create(self->agents, self->tactics);
+    self->lod = lod_create(self->agents);
+    return !memory_failed(&self->memory);
+}
+
 world *world_assemble(const world_options *options, uint64_t seed, uint32_t tick_rate, mu_error *error)
 {
     world *self = calloc(1, sizeof *self);
@@ -80,7 +89,7 @@ world *world_assemble(const world_options *options, uint64_t seed, uint32_t tick
     self->options = *options;
     self->memory.limit = options->memory_limit;
     self->timeline = (timeline){.seed = seed, .tick_rate = tick_rate};
-    if (create_ground(self) && create_agents(self) && create_tactics(self))
+    if (create_ground(self) && create_agents(self) && create_tactics(self) && create_behaviour(self))
         mu_ecs_check(self->ecs, &self->misuse);
     if (world_check_sound(self, error))
         return self;
@@ -92,6 +101,8 @@ void world_destroy(world *self)
 {
     if (self == NULL)
         return;
+    lod_destroy(self->lod);
+    trees_destroy(self->trees);
     tactics_destroy(self->tactics);
     movement_destroy(self->movement);
     navigation_destroy(self->navigation);

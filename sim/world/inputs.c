@@ -3,6 +3,8 @@
 #include "proto/support/field.h"
 #include "sim/agents/orders.h"
 #include "sim/agents/squads.h"
+#include "sim/behaviour/lod.h"
+#include "sim/behaviour/trees.h"
 #include "sim/space/terrain.h"
 #include "sim/tactics/tactics.h"
 #include "sim/world/parts.h"
@@ -19,7 +21,8 @@ typedef struct change {
 
 static bool spawn(const change *in)
 {
-    return agents_spawn(in->world->agents, in->input->spawn, in->path, &in->result->first_id, &in->result->count,
+    return trees_check_spawn(in->world->trees, in->input->spawn, in->path, in->error) &&
+           agents_spawn(in->world->agents, in->input->spawn, in->path, &in->result->first_id, &in->result->count,
                         in->error);
 }
 
@@ -149,6 +152,27 @@ static bool stop_session(const change *in)
     return tactics_stop_session(in->world->tactics, in->input->stop_session, in->error);
 }
 
+static bool put_state_tree(const change *in)
+{
+    return trees_put(in->world->trees, in->input->put_state_tree, in->path, in->error) &&
+           report_id(in, in->input->put_state_tree->id);
+}
+
+static bool delete_state_tree(const change *in)
+{
+    return trees_delete(in->world->trees, in->input->delete_state_tree, in->error);
+}
+
+static bool send_signal(const change *in)
+{
+    return trees_signal(in->world->trees, in->input->signal, in->path, &in->result->count, in->error);
+}
+
+static bool put_lod(const change *in)
+{
+    return lod_put(in->world->lod, in->input->put_lod, in->path, in->error);
+}
+
 static bool set_attitude(const change *in)
 {
     return teams_set_attitude(&in->world->agents->teams, in->input->set_attitude, in->error);
@@ -180,6 +204,10 @@ static bool (*const APPLY[])(const change *) = {
     [PB__INPUT__CHANGE_UPDATE_SESSION] = update_session,
     [PB__INPUT__CHANGE_REPLAN_SESSION] = replan_session,
     [PB__INPUT__CHANGE_STOP_SESSION] = stop_session,
+    [PB__INPUT__CHANGE_PUT_STATE_TREE] = put_state_tree,
+    [PB__INPUT__CHANGE_DELETE_STATE_TREE] = delete_state_tree,
+    [PB__INPUT__CHANGE_SIGNAL] = send_signal,
+    [PB__INPUT__CHANGE_PUT_LOD] = put_lod,
     [PB__INPUT__CHANGE_SET_ATTITUDE] = set_attitude,
     [PB__INPUT__CHANGE_CANCEL_INPUT] = cancel_input,
 };
@@ -231,6 +259,11 @@ static uint64_t input_work(const world *self, const Pb__Input *input)
     case PB__INPUT__CHANGE_ORDER:
         selector = input->order->agents;
         break;
+    case PB__INPUT__CHANGE_SIGNAL:
+        selector = input->signal->agents;
+        break;
+    case PB__INPUT__CHANGE_PUT_STATE_TREE:
+    case PB__INPUT__CHANGE_PUT_LOD:
     case PB__INPUT__CHANGE_START_SESSION:
     case PB__INPUT__CHANGE_UPDATE_SESSION:
     case PB__INPUT__CHANGE_REPLAN_SESSION:

@@ -30,6 +30,8 @@ struct world {
     struct navigation *navigation;
     struct movement *movement;
     struct tactics *tactics;
+    struct trees *trees;
+    struct lod *lod;
 
     mu_query *frame_queries[3]; /* for sim/view: agents, projectiles and loot */
 

@@ -3,6 +3,8 @@
 #include "muster/v1/requests.pb-c.h"
 #include "proto/support/page.h"
 #include "sim/agents/squads.h"
+#include "sim/behaviour/lod.h"
+#include "sim/behaviour/trees.h"
 #include "sim/space/paths/grid_path.h"
 #include "sim/tactics/query.h"
 #include "sim/tactics/tactics.h"
@@ -103,9 +105,19 @@ static void *find_path(const question *asked)
                   grid_path_find(asked->world->terrain, asked->request, asked->arena, asked->response, asked->error));
 }
 
+static void add_states(const question *asked, Pb__Agent *const *shown, size_t count)
+{
+    for (size_t i = 0; i < count && !asked->arena->failed; i++)
+        shown[i]->state = arena_text(asked->arena, trees_state_of(asked->world->trees, shown[i]->id));
+}
+
 static void *get_agent(const question *asked)
 {
-    return filled(asked, agents_get(asked->world->agents, asked->request, asked->arena, asked->response, asked->error));
+    Pb__Agent *response = asked->response;
+    if (!agents_get(asked->world->agents, asked->request, asked->arena, response, asked->error))
+        return NULL;
+    add_states(asked, &response, 1);
+    return response;
 }
 
 static void *inspect_agent(const question *asked)
@@ -119,8 +131,27 @@ static void *inspect_agent(const question *asked)
 
 static void *list_agents(const question *asked)
 {
-    return filled(asked,
-                  agents_list(asked->world->agents, asked->request, asked->arena, asked->response, asked->error));
+    Pb__ListAgentsResponse *response = asked->response;
+    if (!agents_list(asked->world->agents, asked->request, asked->arena, response, asked->error))
+        return NULL;
+    add_states(asked, response->agents, response->n_agents);
+    return response;
+}
+
+static void *get_state_tree(const question *asked)
+{
+    return trees_get(asked->world->trees, id_of(asked), asked->arena, asked->error);
+}
+
+static void *list_state_trees(const question *asked)
+{
+    trees_list(asked->world->trees, asked->request, asked->arena, asked->response);
+    return asked->response;
+}
+
+static void *get_lod(const question *asked)
+{
+    return lod_get(asked->world->lod, asked->arena);
 }
 
 static void *list_inputs(const question *asked)
@@ -190,6 +221,9 @@ static void *(*const READERS[METHOD_COUNT])(const question *) = {
     [METHOD_GET_AGENT] = get_agent,
     [METHOD_INSPECT_AGENT] = inspect_agent,
     [METHOD_LIST_AGENTS] = list_agents,
+    [METHOD_GET_STATE_TREE] = get_state_tree,
+    [METHOD_LIST_STATE_TREES] = list_state_trees,
+    [METHOD_GET_LOD] = get_lod,
     [METHOD_LIST_INPUTS] = list_inputs,
     [METHOD_LIST_EVENTS] = list_events,
     [METHOD_RUN_QUERY] = run_query,

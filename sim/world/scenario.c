@@ -11,8 +11,9 @@ static const struct {
 } LISTS[] = {
     {"attitudes", PB__INPUT__CHANGE_SET_ATTITUDE}, {"commands", PB__INPUT__CHANGE_PUT_COMMAND},
     {"templates", PB__INPUT__CHANGE_PUT_TEMPLATE}, {"plans", PB__INPUT__CHANGE_PUT_PLAN},
-    {"squads", PB__INPUT__CHANGE_PUT_SQUAD},       {"spawns", PB__INPUT__CHANGE_SPAWN},
-    {"orders", PB__INPUT__CHANGE_ORDER},           {"sessions", PB__INPUT__CHANGE_START_SESSION},
+    {"squads", PB__INPUT__CHANGE_PUT_SQUAD},       {"state_trees", PB__INPUT__CHANGE_PUT_STATE_TREE},
+    {"spawns", PB__INPUT__CHANGE_SPAWN},           {"orders", PB__INPUT__CHANGE_ORDER},
+    {"sessions", PB__INPUT__CHANGE_START_SESSION}, {"lod", PB__INPUT__CHANGE_PUT_LOD},
 };
 
 static bool submit(world *self, const Pb__Input *input, input_source source, uint64_t *work, mu_error *error)
@@ -38,7 +39,8 @@ static bool submit_lists(world *self, const Pb__Scenario *scenario, const mu_pat
             Pb__Input input = PB__INPUT__INIT;
             input.change_case = LISTS[row].change;
             memcpy(field_member(&input.base, member), field_value(items, i), sizeof(void *));
-            const mu_path *item = PATH_ITEM(path, schema_field_of(&pb__scenario__descriptor, list)->json_name, i);
+            const mu_path *item = PATH_ITEM(path, schema_field_of(&pb__scenario__descriptor, list)->json_name,
+                                            field_is_repeated(list) ? (int64_t)i : -1);
             if (!submit(self, &input, (input_source){item, true}, &work, error))
                 return false;
         }

@@ -1,0 +1,20 @@
+/* Simulation level of detail: now and then it sorts agents into levels by their distance from the focus points, and
+ * gives each the DETAIL of its level. While it is off no agent has that fragment, and it costs nothing. */
+#ifndef SIM_BEHAVIOUR_LOD_H
+#define SIM_BEHAVIOUR_LOD_H
+
+#include "muster/v1/behaviour.pb-c.h"
+#include "sim/agents/agents.h"
+
+typedef struct lod lod;
+
+/* NULL when memory has run out. */
+lod *lod_create(agents *world);
+void lod_destroy(lod *self);
+
+/* The input. It sorts the agents at once. */
+bool lod_put(lod *self, const Pb__Lod *settings, const mu_path *path, mu_error *error);
+
+Pb__Lod *lod_get(lod *self, arena *arena);
+
+#endif
