@@ -65,6 +65,7 @@ typedef struct agents {
     team_table teams;
     effect_table effects;
     agents_listener listener;
+    const mu_element *hears_orders; /* agents that have it are signalled when an order ends: see orders.h */
 
     /* The module's own. */
     table bindings; /* from the hash of a binding key to its agent */

@@ -36,7 +36,8 @@ static void announce(agents *self, mu_view agent, const task *ended, Pb__Event__
                                       .team = agents_team(self, agent),
                                       .command = commands_name(&self->commands, ended->command),
                                       .outcome = outcome});
-    if (outcome != PB__EVENT__OUTCOME__CANCELLED)
+    if (outcome != PB__EVENT__OUTCOME__CANCELLED && self->hears_orders != NULL &&
+        mu_has(self->family, agent.id, self->hears_orders))
         mu_signal(self->family, agent.id,
                   outcome == PB__EVENT__OUTCOME__SUCCEEDED ? SIGNAL_ORDER_DONE : SIGNAL_ORDER_FAILED, 0);
 }

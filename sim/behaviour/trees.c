@@ -370,6 +370,7 @@ trees *trees_create(agents *world, tactics *planner)
                                                        .change = MU_ON_CREATE,
                                                        .notify = give_runs_to_newcomers,
                                                        .context = self});
+    world->hears_orders = &TREE_RUN;
     tactics_listen(planner, hear_of_availability, self);
     return self;
 }
