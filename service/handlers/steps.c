@@ -33,6 +33,7 @@ bool check_step(void *request, mu_error *error)
 
     envelope.n_inputs = 0;
     envelope.actions = NULL;
+    envelope.view = NULL;
     if (text_is_empty(envelope.world))
         return mu_invalid(error, NULL, "world", "is required: the id of a world");
     return check_input_count(count, error) && message_check(&envelope, NULL, error) &&
@@ -90,6 +91,16 @@ static bool add_events(step *one, const host_view *view, Pb__StepWorldResponse *
     return true;
 }
 
+/* Hundreds of timings and addresses would cost a batch more than its ticks. */
+static Pb__World *describe(const step *one, const host_view *view, arena *arena)
+{
+    if (one->request->brief)
+        return host_describe(view, 0, arena);
+    if (one->batch->exchange->method == METHOD_BATCH_STEP_WORLDS)
+        return host_describe(view, HOST_HASH, arena);
+    return streams_describe_world(view, HOST_HASH | HOST_TIMING, arena);
+}
+
 static bool answer_step(host_call *call, const host_view *view, mu_error *error)
 {
     step *one = CONTAINER_OF(call, step, call);
@@ -97,8 +108,7 @@ static bool answer_step(host_call *call, const host_view *view, mu_error *error)
 
     if (response == NULL)
         return error_out_of_memory(error);
-    response->world = one->request->brief ? host_describe(view, 0, call->arena)
-                                          : streams_describe_world(view, HOST_HASH | HOST_TIMING, call->arena);
+    response->world = describe(one, view, call->arena);
     response->results = call->results;
     response->n_results = call->result_count;
     if (one->request->view != NULL)
