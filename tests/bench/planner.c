@@ -11,7 +11,13 @@
 #include "tests/bench/workloads.h"
 #include "tests/support/plain_greedy.h"
 
-enum { ROUNDS = 7, TICKS_A_ROUND = 3, TROOPS = 4, GAP_METRES = 30, METRES_APART = 2 };
+enum {
+    ROUNDS = 7,
+    TICKS_A_ROUND = 3,
+    TROOPS = 4,
+    GAP_METRES = 30,
+    METRES_APART = 2
+};
 
 typedef struct variation {
     const char *name;
@@ -191,7 +197,8 @@ static void compare_sizes(const variation *kind, bool facing)
             seconds[size][round] = seconds_to_evaluate(battles[size]);
         }
     }
-    bench_figure(1000 * bench_median(seconds[1], ROUNDS), "ms", "a whole evaluation of 100,000 x 100,000 %s", kind->name);
+    bench_figure(1000 * bench_median(seconds[1], ROUNDS), "ms", "a whole evaluation of 100,000 x 100,000 %s",
+                 kind->name);
     bench_at_most(bench_median(seconds[1], ROUNDS) / bench_median(seconds[0], ROUNDS), 16, "x",
                   "its time against 10,000 x 10,000");
     bench_at_most(try_batch(battles[1], false).bytes / try_batch(battles[0], false).bytes, 12, "x",

@@ -66,7 +66,7 @@ typedef struct allocation {
     const mu_host *host;
     simd_level simd;
     uint64_t step_limit;
-    uint64_t steps;   /* added to; a step is about ten nanoseconds, and their count is the same on every machine */
+    uint64_t steps;   /* added to; a step is some tens of nanoseconds, and their count is the same on every machine */
     uint32_t *chosen; /* for each agent a target; all NOBODY at first, and of no meaning after a failure */
 } allocation;
 
