@@ -107,8 +107,9 @@ static bool restore_session(tactics *planner, uint32_t index, table *holders, mu
     session *running = &planner->sessions.items[index];
     const mu_path *path = PATH_ITEM(NULL, "sessions", index);
     const Pb__Session *definition = running->definition;
+    checking context = {.planner = planner, .session = definition, .restoring = true, .error = error};
 
-    if (!message_check(definition, path, error) || !session_check(&(checking){planner, definition, true, error}, path))
+    if (!message_check(definition, path, error) || !session_check(&context, path))
         return false;
     if (text_is_empty(definition->id) || sessions_find(planner, definition->id, NULL) != running ||
         running->serial > planner->started || (index > 0 && running->serial <= running[-1].serial))

@@ -10,6 +10,8 @@ bool allocate_greedy_listed(const score_rows *rows, allocation *run)
     uint32_t *room = arena_copy(run->scratch, batch->room, batch->key_count * sizeof *room);
     size_t count = 0;
 
+    if (rows->target_count == 0)
+        return true;
     run->steps += 2 * pair_count;
     if (!allocation_may_go_on(run))
         return false;

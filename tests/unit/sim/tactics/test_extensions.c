@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "muster/extensions.h"
+#include "sim/core/random.h"
 #include "tests/unit/sim/tactics/planning.h"
 
 #define TWO_POSTS OWN_TEAM ", " POSTS(POST(10, 20) "," POST(30, 20))
@@ -220,4 +221,73 @@ TEST(a_snapshot_that_needs_a_missing_extension_is_refused_by_name)
     CHECK(copy != NULL && world_hash(copy) == world_hash(battle));
     CHECK(test_restored_with(battle, &(world_options){0}, &error) == NULL);
     CHECK_CONTAINS(error.message, "standOff");
+}
+
+#define ANY_OF(dice, ...)                                                                                              \
+    ((const char *[]){                                                                                                 \
+        __VA_ARGS__})[random_below(random_next(dice), sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))]
+
+static world *motley_world(uint64_t dice)
+{
+    world *battle = test_world_with(
+        &EXTENDED,
+        planning_scenario(
+            TEXT("'tactics': {'maxAssigneesPerTarget': %s, 'locationGridSize': 16}, 'commands': [{'id': 'snipe', "
+                 "'action': 'ATTACK',"
+                 " 'maxRange': 20, 'obey': {'blocked': ['Jammed']}, 'variants': [{'score': {'distanceWeight': 0}}],"
+                 " 'score': {'base': 9, 'missingHealthWeight': 8, 'tagBonuses': [{'tag': 'Vip', 'bonus': 4}]}}]",
+                 ANY_OF(&dice, "0", "1", "1", "3"))));
+
+    test_input(battle,
+               "{'putTemplate': {'id': 'sniper', 'extends': 'fighter', 'intents': ["
+               " {'intent': 'Intent.Attack', 'sourceTag': 'Marked', 'command': 'snipe', 'variant': 1},"
+               " {'intent': 'Intent.Attack', 'command': 'snipe'}, {'intent': 'Intent.Hold', 'command': 'stop'}]}}");
+    for (uint32_t agent = 1; agent <= 40; agent++) {
+        const char *template = ANY_OF(&dice, "fighter", "sniper", "sniper", "nurse");
+        const char *tags = ANY_OF(&dice, "", "", "'tags': ['Vip']", "'tags': ['Jammed']");
+        uint32_t spot = random_below(random_next(&dice), 144);
+        uint32_t row = spot / 12;
+
+        place_agent(battle, template, 1 + agent % 3, 3.0 * (spot % 12), 3.0 * row, tags);
+        test_input(battle, "{'update': {'agents': {'ids': [%u]}, 'health': %s}}", agent,
+                   ANY_OF(&dice, "100", "50", "25"));
+    }
+    return battle;
+}
+
+static const char *motley_batches(uint64_t dice, const char *more)
+{
+    const char *batches = "";
+
+    for (int index = 0; index < 3; index++) {
+        const char *intent = ANY_OF(&dice, "Attack", "Attack", "Heal", "Follow", "Hold");
+        const char *multiplier = ANY_OF(&dice, "1", "1", "0", "-2");
+
+        batches = TEXT("%s%s{'intent': 'Intent.%s', 'scoreAdjustment': {'multiplier': %s}, 'keepBonus': %s%s}", batches,
+                       index > 0 ? ", " : "", intent, multiplier, ANY_OF(&dice, "0", "3", "-3"), more);
+    }
+    return batches;
+}
+
+/* A resolver makes the planner judge, list and sort every pair, so one that changes nothing checks the quick way. */
+TEST(a_resolver_that_changes_nothing_gives_the_same_assignments)
+{
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        const char *results[2];
+
+        for (int listed = 0; listed < 2; listed++) {
+            world *battle = motley_world(seed);
+
+            start_session(
+                battle, "a", motley_batches(~seed, listed ? ", 'resolver': {'name': 'standOff'}" : ""),
+                "'assigneeSources': [{'team': {'team': 2}}, {'team': {}}], 'targetSources': [{'team': {'team': 3}},"
+                " {'team': {'team': 2}, 'sourceTag': 'Marked'}, {'agents': {'ids': [2, 3, 5, 6]}, 'sourceTag': "
+                "'Marked'},"
+                " {'targets': {'items': [" POST(3, 3) "," POST(9, 6) "," POST(30, 30) "]}}]");
+            test_input(battle, "{'despawn': {'agents': {'ids': [2, 3, 4]}}}");
+            CHECK(replan_session(battle, "a")->assignment_count > 0);
+            results[listed] = all_assignments(battle);
+        }
+        CHECK_TEXT(results[0], results[1]);
+    }
 }
