@@ -7,7 +7,6 @@
 
 #include "tests/bench/bench.h"
 #include "tests/bench/workloads.h"
-#include "tests/support/calls.h"
 
 void hosting_open(hosting *self)
 {
@@ -77,14 +76,6 @@ void hosting_resume(hosting *self, const char *id, float speed)
     finish(&awaited);
 }
 
-void hosting_call(hosting *self, void (*method)(host *, host_call *), const char *id)
-{
-    awaited_call awaited;
-
-    method(self->host, awaited_call_open(&awaited, id));
-    finish(&awaited);
-}
-
 uint32_t hosting_tick(hosting *self, const char *id)
 {
     size_t count = 0;
@@ -109,4 +100,32 @@ hosting_usage hosting_watch(hosting *self, double seconds)
     hosting_usage after = usage_so_far(self);
     return (hosting_usage){after.seconds - before.seconds, after.cpu_seconds - before.cpu_seconds,
                            after.ticks - before.ticks};
+}
+
+const char *hosting_name(hosting *self, const char *fleet, int index)
+{
+    return arena_print(&self->arena, "%s%d", fleet, index);
+}
+
+static void resume(host *host, host_call *call)
+{
+    host_resume(host, call, 1);
+}
+
+static void call_fleet(hosting *self, const char *fleet, int count, void (*method)(host *, host_call *))
+{
+    awaited_call *calls = ARENA_NEW(&self->arena, awaited_call, count);
+
+    for (int index = 0; index < count; index++)
+        method(self->host, awaited_call_open(&calls[index], hosting_name(self, fleet, index)));
+    for (int index = 0; index < count; index++)
+        finish(&calls[index]);
+}
+
+hosting_usage hosting_run(hosting *self, const char *fleet, int count, double seconds)
+{
+    call_fleet(self, fleet, count, resume);
+    hosting_usage usage = hosting_watch(self, seconds);
+    call_fleet(self, fleet, count, host_pause);
+    return usage;
 }

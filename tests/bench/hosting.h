@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_HOSTING_H
 #define TESTS_BENCH_HOSTING_H
 
-#include "service/host/host.h"
+#include "tests/support/calls.h"
 
 typedef struct hosting {
     char folder[64];
@@ -22,7 +22,6 @@ Pb__Scenario *hosting_endless_battle(hosting *self, const char *id, uint32_t age
 void hosting_create(hosting *self, const Pb__Scenario *scenario);
 void hosting_step(hosting *self, const char *id, uint32_t ticks);
 void hosting_resume(hosting *self, const char *id, float speed);
-void hosting_call(hosting *self, void (*method)(host *, host_call *), const char *id);
 
 /* Read from the list, which does not disturb the world. */
 uint32_t hosting_tick(hosting *self, const char *id);
@@ -35,5 +34,11 @@ typedef struct hosting_usage {
 
 /* Leaves the worlds to themselves for so long. */
 hosting_usage hosting_watch(hosting *self, double seconds);
+
+/* A fleet is the worlds "NAME0", "NAME1" and so on. */
+const char *hosting_name(hosting *self, const char *fleet, int index);
+
+/* Resumes a paused fleet, watches it, and pauses it. */
+hosting_usage hosting_run(hosting *self, const char *fleet, int count, double seconds);
 
 #endif

@@ -21,29 +21,6 @@ static void create_crossing(hosting *server, const char *id, uint32_t agents, bo
     hosting_create(server, scenario);
 }
 
-static const char *small_id(hosting *server, int index)
-{
-    return arena_print(&server->arena, "small%d", index);
-}
-
-static hosting_usage run_small_worlds(hosting *server)
-{
-    for (int index = 0; index < SMALL_WORLDS; index++)
-        hosting_resume(server, small_id(server, index), 1);
-    hosting_usage usage = hosting_watch(server, 1);
-    for (int index = 0; index < SMALL_WORLDS; index++)
-        hosting_call(server, host_pause, small_id(server, index));
-    return usage;
-}
-
-static hosting_usage run_large_world(hosting *server)
-{
-    hosting_resume(server, "large", 1);
-    hosting_usage usage = hosting_watch(server, 1);
-    hosting_call(server, host_pause, "large");
-    return usage;
-}
-
 /* The rounds end before the small blocks are through each other, so all the agents are on the move throughout. */
 BENCH(many_small_worlds)
 {
@@ -54,12 +31,12 @@ BENCH(many_small_worlds)
 
     hosting_open(&server);
     for (int index = 0; index < SMALL_WORLDS; index++)
-        create_crossing(&server, small_id(&server, index), SMALL_AGENTS, true);
-    create_crossing(&server, "large", LARGE_AGENTS, true);
-    hosting_step(&server, "large", 1);
+        create_crossing(&server, hosting_name(&server, "small", index), SMALL_AGENTS, true);
+    create_crossing(&server, "large0", LARGE_AGENTS, true);
+    hosting_step(&server, "large0", 1);
     for (int round = 0; round < ROUNDS; round++) {
-        hosting_usage small = run_small_worlds(&server);
-        hosting_usage large = run_large_world(&server);
+        hosting_usage small = hosting_run(&server, "small", SMALL_WORLDS, 1);
+        hosting_usage large = hosting_run(&server, "large", 1, 1);
 
         small_costs[round] = small.cpu_seconds / small.ticks;
         ratios[round] = SMALL_WORLDS * small_costs[round] / (large.cpu_seconds / large.ticks);
@@ -79,7 +56,7 @@ BENCH(paused_worlds)
 
     hosting_open(&server);
     for (int index = 0; index < SMALL_WORLDS; index++)
-        create_crossing(&server, small_id(&server, index), SMALL_AGENTS, false);
+        create_crossing(&server, hosting_name(&server, "small", index), SMALL_AGENTS, false);
     hosting_usage usage = hosting_watch(&server, 2);
     bench_at_most(100 * usage.cpu_seconds / usage.seconds, 0.1, "%", "of a core for 1,000 paused, stored worlds");
     hosting_close(&server);
@@ -95,7 +72,7 @@ BENCH(small_world_beside_saturating_ones)
     create_crossing(&server, "small", SMALL_AGENTS, true);
     hosting_resume(&server, "small", 8);
     for (unsigned index = 0; index < threads; index++) {
-        const char *id = arena_print(&server.arena, "large%u", index);
+        const char *id = hosting_name(&server, "large", (int)index);
 
         hosting_create(&server, hosting_endless_battle(&server, id, LARGE_AGENTS));
         hosting_resume(&server, id, 1000);

@@ -4,45 +4,50 @@
 #include "sim/world/follower.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/hosting.h"
-#include "tests/support/calls.h"
 
 enum {
-    ROUNDS = 3,
+    ROUNDS = 5,
     AGE_SAMPLES = 12
 };
 
-static void add_running(hosting *server, const char *id, hosting_usage *total)
+/* Totals and not medians, since checkpoints fall in only some of the rounds. The worlds tick fast, to meet several. */
+static void compare_stored_with_ephemeral(int worlds, uint32_t agents, uint32_t tick_rate)
 {
-    hosting_resume(server, id, 1);
-    hosting_usage usage = hosting_watch(server, 1.5);
-    hosting_call(server, host_pause, id);
-    total->cpu_seconds += usage.cpu_seconds;
-    total->ticks += usage.ticks;
-}
-
-/* Totals and not medians, since checkpoints fall in only some of the rounds. */
-BENCH(store_overhead)
-{
-    hosting_usage stored = {0};
-    hosting_usage ephemeral = {0};
+    static const char *const FLEETS[] = {"stored", "ephemeral"};
+    double cpu_seconds[2] = {0};
+    double ticks[2] = {0};
     hosting server;
 
     hosting_open(&server);
-    for (int each = 0; each < 2; each++) {
-        Pb__Scenario *scenario = hosting_endless_battle(&server, each ? "stored" : "ephemeral", 10000);
+    for (int each = 0; each < 2 * worlds; each++) {
+        Pb__Scenario *scenario =
+            hosting_endless_battle(&server, hosting_name(&server, FLEETS[each % 2], each / 2), agents);
 
-        scenario->ephemeral = !each;
-        PB_SET(scenario, tick_rate, 120);
+        scenario->ephemeral = each % 2;
+        PB_SET(scenario, tick_rate, tick_rate);
         hosting_create(&server, scenario);
     }
-    for (int round = 0; round < 2 * ROUNDS; round++) {
-        add_running(&server, "stored", &stored);
-        add_running(&server, "ephemeral", &ephemeral);
+    for (int each = 0; each < 2 * ROUNDS; each++) {
+        hosting_usage usage = hosting_run(&server, FLEETS[each % 2], worlds, 2);
+
+        cpu_seconds[each % 2] += usage.cpu_seconds;
+        ticks[each % 2] += usage.ticks;
     }
-    bench_at_most(stored.cpu_seconds / stored.ticks / (ephemeral.cpu_seconds / ephemeral.ticks), 1.1, "x",
-                  "CPU of a running world of 10,000 agents on SQLite over an ephemeral one");
-    bench_figure((double)host_get_statistics(server.host).checkpoints - 1, "checkpoints", "made meanwhile");
+    bench_at_most(cpu_seconds[0] / ticks[0] / (cpu_seconds[1] / ticks[1]), 1.1, "x",
+                  "CPU on SQLite over ephemeral: %d running of %u agents, %u ticks a second", worlds, agents,
+                  tick_rate);
+    bench_figure((double)host_get_statistics(server.host).checkpoints - worlds, "checkpoints", "made meanwhile");
     hosting_close(&server);
+}
+
+BENCH(store_overhead_of_a_large_world)
+{
+    compare_stored_with_ephemeral(1, 10000, 120);
+}
+
+BENCH(store_overhead_of_small_worlds)
+{
+    compare_stored_with_ephemeral(100, 100, 120);
 }
 
 /* A follower that is fed directly, and wakes the benchmark at each part. */
