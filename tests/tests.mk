@@ -1,6 +1,6 @@
 # Tests and benchmarks. ONLY=text picks tests or benchmarks by name.
 
-.PHONY: test unit e2e structure sanitize determinism bench
+.PHONY: test unit e2e structure sanitize races determinism bench
 
 PYTEST = MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B -m pytest -q -p no:cacheprovider $(if $(ONLY),-k '$(ONLY)')
 
@@ -29,6 +29,10 @@ structure: $(BUILD)/muster
 
 sanitize:
 	+@$(BUILDER) --output-sync=target BUILD=build/asan OPTIMISE='-O1 -g1' SANITIZE=address,undefined unit e2e
+
+# The code that starts threads, under ThreadSanitizer.
+races:
+	+@$(BUILDER) BUILD=build/tsan OPTIMISE='-O1 -g1' SANITIZE=thread unit ONLY=service/
 
 $(BUILD)/golden: $(call objects,tests/determinism/golden.c) $(ENGINE)
 	@echo "link $@"

@@ -42,6 +42,8 @@ static void count_with(resident *resident, uint64_t more_bytes)
 
     if (resident->phase != PHASE_GONE)
         bytes += memory_used(&resident->memory) + memory_used(&resident->keys.memory);
+    if (resident->phase != PHASE_GONE && resident->stored && !store_is_durable(resident->host->options.store))
+        bytes += journal_history_bytes(&resident->journal);
     if (bytes != resident->counted_bytes)
         atomic_fetch_add(&resident->host->memory_bytes, bytes - resident->counted_bytes);
     resident->counted_bytes = bytes;

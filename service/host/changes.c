@@ -154,7 +154,7 @@ bool changes_must_wait(resident *resident, errand *errand)
         return false;
     int64_t now_ns = clock_now_ns();
     if (errand->hold_until_ns == 0)
-        errand->hold_until_ns = now_ns + HOST_MAX_SPAWN_HOLD_MS * MILLISECOND_NS;
+        errand->hold_until_ns = now_ns + resident->host->options.limits.spawn_hold_ms * MILLISECOND_NS;
     if (now_ns < errand->hold_until_ns && errand->hold_until_ns < resident->hold_due_ns)
         resident->hold_due_ns = errand->hold_until_ns;
     return now_ns < errand->hold_until_ns;

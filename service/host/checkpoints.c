@@ -26,17 +26,14 @@ bool checkpoint_is_due(const resident *resident)
     uint64_t entry_bytes = journal->next_position - journal->captured_position;
 
     return journal->replay_work_ns > CHECKPOINT_SPACING * (journal->checkpoint_cost_ns + WRITE_COST_NS) ||
-           (entry_bytes > resident->host->options.limits.history_bytes / (2 * KEPT_ONE_IN) &&
-            journal->replay_work_ns > 0);
+           entry_bytes > resident->host->options.limits.history_bytes / KEPT_ONE_IN / 2;
 }
 
-static uint64_t history_bytes(const journal *journal)
+uint64_t journal_history_bytes(const journal *journal)
 {
-    uint64_t bytes = journal->next_position - journal->checkpoints.items[0].position;
-
-    for (uint32_t index = 0; index < journal->checkpoints.count; index++)
-        bytes += journal->checkpoints.items[index].size;
-    return bytes;
+    if (journal->checkpoints.count == 0)
+        return 0;
+    return journal->checkpoint_bytes + journal->next_position - journal->checkpoints.items[0].position;
 }
 
 static void drop_checkpoint(journal *journal, uint32_t index)
@@ -44,6 +41,7 @@ static void drop_checkpoint(journal *journal, uint32_t index)
     uint64_t position = journal->checkpoints.items[index].position;
 
     store_batch_erase(&journal->batch, (store_range){STORE_CHECKPOINTS, position, position});
+    journal->checkpoint_bytes -= journal->checkpoints.items[index].size;
     LIST_REMOVE(&journal->checkpoints, index, 1);
 }
 
@@ -55,7 +53,7 @@ static void trim_history(journal *journal, uint64_t limit)
     if (list->count > 1 && journal->passing_checkpoints % KEPT_ONE_IN != 0)
         drop_checkpoint(journal, list->count - 2);
     journal->passing_checkpoints += list->count > 1;
-    while (list->count > 1 && (list->count > MAX_CHECKPOINTS || history_bytes(journal) > limit)) {
+    while (list->count > 1 && (list->count > MAX_CHECKPOINTS || journal_history_bytes(journal) > limit)) {
         drop_checkpoint(journal, 0);
         store_batch_erase(&journal->batch, (store_range){STORE_ENTRIES, 0, list->items[0].position - 1});
     }
@@ -84,6 +82,7 @@ static bool store_checkpoint(resident *resident, checkpointing *self)
         !LIST_PUSH(&resident->memory, &journal->checkpoints, self->checkpoint))
         return false;
     journal->checkpoint_cost_ns = self->encoding.cost_ns + WRITE_COST_NS_PER_BYTE * (int64_t)snapshot.len;
+    journal->checkpoint_bytes += snapshot.len;
     trim_history(journal, resident->host->options.limits.history_bytes);
     store_batch_put(&journal->batch, STORE_CHECKPOINTS, &row);
     atomic_fetch_add(&resident->host->checkpoints, 1);
@@ -138,6 +137,7 @@ void checkpoint_afresh(resident *resident)
     store_batch_erase(&journal->batch, store_whole_shelf(STORE_CHECKPOINTS));
     store_batch_erase(&journal->batch, store_whole_shelf(STORE_ENTRIES));
     journal->checkpoints.count = 0;
+    journal->checkpoint_bytes = 0;
     journal->passing_checkpoints = 0;
     checkpoint_now(resident);
 }

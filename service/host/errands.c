@@ -84,6 +84,9 @@ void errand_conclude(resident *resident, errand *self)
 
     self->changed = true;
     errand_answer(resident, self);
+    /* UNAVAILABLE invites a repeat, so the change is undone where that can be done. */
+    if (error->code == MU_UNAVAILABLE && resident->stored)
+        resident->journal.batch.outcome = *error;
     errand_remember(resident, self, error->code != MU_OK ? error : NULL);
     errand_finish(resident, self);
 }

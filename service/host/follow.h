@@ -9,7 +9,6 @@
 enum {
     HOST_MAX_FOLLOWERS = 256,             /* of one world */
     HOST_MAX_FOLLOWER_BACKLOG = 64 << 20, /* bytes; one that is further behind gets a new snapshot instead */
-    HOST_MAX_SPAWN_HOLD_MS = 10000,
 };
 
 typedef enum follow_signal {

@@ -15,6 +15,8 @@ static host_limits with_defaults(host_limits limits, const store *store)
     if (limits.history_bytes == 0)
         limits.history_bytes =
             store_is_durable(store) ? HOST_DEFAULT_HISTORY_BYTES : HOST_DEFAULT_VOLATILE_HISTORY_BYTES;
+    if (limits.spawn_hold_ms == 0)
+        limits.spawn_hold_ms = HOST_DEFAULT_SPAWN_HOLD_MS;
     return limits;
 }
 

@@ -20,6 +20,7 @@ enum {
     HOST_DEFAULT_MAX_AGENTS = 2000000,
     HOST_DEFAULT_HISTORY_BYTES = 256 << 20,
     HOST_DEFAULT_VOLATILE_HISTORY_BYTES = 16 << 20, /* when the store is memory */
+    HOST_DEFAULT_SPAWN_HOLD_MS = 10000,
     HOST_MAX_STEP_TICKS = 1000000,
     HOST_MAX_WAITING_CALLS = 16384, /* of one world */
     HOST_MAX_KEYS = 10000,          /* idempotency keys of one world; the oldest go first */
@@ -73,6 +74,7 @@ typedef struct host_limits {
     uint32_t max_agents;       /* in one world */
     uint64_t max_memory_bytes; /* of all worlds; by default 75% of what the machine or its cgroup allows */
     uint64_t history_bytes;    /* of one world */
+    uint32_t spawn_hold_ms;    /* how long a spawn waits for a follower who is catching up */
 } host_limits;
 
 /* The pool and the store are lent, and must outlast the host. */
@@ -89,14 +91,14 @@ typedef struct host_options {
 host *host_open(const host_options *options, mu_error *error);
 
 /* Whether every stored world has loaded or failed; and the same, blocking until so, for a thread outside the pool. */
-bool host_is_ready(host *host);
-void host_wait_until_ready(host *host);
+bool host_is_ready(host *self);
+void host_wait_until_ready(host *self);
 
 /* Ends steps and streams, checkpoints every world and blocks until every call is done. Later calls get UNAVAILABLE. */
-void host_stop(host *host);
+void host_stop(host *self);
 
 /* Stops, if that has not been done, and frees the host. No call may be made during or after it. */
-void host_close(host *host);
+void host_close(host *self);
 
 /* A callback on the world's owner. Returning false fails the call with `error`. */
 typedef bool host_callback(host_call *call, const host_view *view, mu_error *error);

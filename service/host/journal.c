@@ -140,18 +140,6 @@ static void submit(resident *resident, commit *commit, void (*finished)(struct c
     committer_submit(resident->host->committer, commit);
 }
 
-/* Once part of a step is stored, a repeat after a crash must not run it again from there. */
-static void mark_unfinished_step(resident *resident)
-{
-    mu_error cut_short;
-
-    if (resident->step == NULL || resident->step_is_marked)
-        return;
-    mu_fail(&cut_short, MU_ABORTED, "the step with this key was cut short; read the world's tick and step on from it");
-    errand_remember(resident, resident->step, &cut_short);
-    resident->step_is_marked = true;
-}
-
 static void flush(resident *resident, job *job)
 {
     answering_commit *self = calloc(1, sizeof *self);
@@ -167,7 +155,7 @@ static void flush(resident *resident, job *job)
         return;
     }
     if (resident->stored && resident->phase == PHASE_LIVE) {
-        mark_unfinished_step(resident);
+        ticking_mark_cut_short(resident);
         if (head_has_moved(resident))
             journal_add_head(resident);
     }

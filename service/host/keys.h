@@ -43,7 +43,7 @@ bool keys_remember(keys *keys, request_mark mark, const ProtobufCMessage *respon
                    store_batch *batch);
 
 /* A store_row_visitor for the shelf of answers, whose context is the keys. */
-bool keys_load(void *keys, const store_row *row, mu_error *error);
+bool keys_load(void *context, const store_row *row, mu_error *error);
 
 bool keys_begin(keys *keys, request_mark mark);
 void keys_end(keys *keys, request_mark mark);

@@ -124,6 +124,9 @@ static void take_journal(resident *resident, load *self)
 
     self->checkpoints = journal->checkpoints;
     journal->checkpoints = loaded;
+    journal->checkpoint_bytes = 0;
+    for (uint32_t index = 0; index < loaded.count; index++)
+        journal->checkpoint_bytes += loaded.items[index].size;
     journal->head = *self->head;
     journal->head.base = PB_DEFAULT(StoredHead)->base; /* without unknown fields, which are in the load's arena */
     journal->next_position = self->head->next_position;

@@ -240,14 +240,22 @@ static int64_t next_turn_ns(const resident *self)
     return self->phase == PHASE_LIVE ? earlier(due_ns, self->tick_due_ns) : due_ns;
 }
 
+/* One slow tick may only have been pushed off the processor. */
+static pool_weight weigh(const resident *self)
+{
+    bool is_slow = earlier(self->timing.latest_ns, self->timing.previous_ns) > HEAVY_TICK_NS;
+
+    return is_slow || self->summary.memory_bytes > HEAVY_BYTES ? POOL_HEAVY : POOL_QUICK;
+}
+
 static void end_turn(resident *self)
 {
     pool *pool = self->host->options.pool;
     int64_t due_ns = next_turn_ns(self);
-    bool heavy = self->timing.latest_ns > HEAVY_TICK_NS || self->counted_bytes > HEAVY_BYTES;
+    pool_weight weight = weigh(self);
 
     pthread_mutex_lock(&self->lock);
-    self->weight = heavy ? POOL_HEAVY : POOL_QUICK;
+    self->weight = weight;
     if (self->woken || due_ns == 0) {
         pool_post(pool, &self->task, self->weight);
     } else if (due_ns != NEVER_NS) {

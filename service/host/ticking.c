@@ -70,24 +70,36 @@ static void run_by_clock(resident *resident, int64_t now_ns, int64_t until_ns)
     }
 }
 
-/* However a step ends, what it did stays done; so its key gets the answer even if its caller does not. */
+void ticking_mark_cut_short(resident *resident)
+{
+    mu_error cut_short;
+
+    if (resident->step == NULL || resident->step_is_marked)
+        return;
+    mu_fail(&cut_short, MU_ABORTED, "the step with this key was cut short; read the world's tick and step on from it");
+    errand_remember(resident, resident->step, &cut_short);
+    resident->step_is_marked = true;
+}
+
 void ticking_end_step(resident *resident, const mu_error *cause)
 {
     errand *step = resident->step;
     const Pb__StepWorldRequest *request = step->request;
+    bool is_sound = resident->phase == PHASE_LIVE && !world_is_broken(resident->view.world);
 
-    resident->step = NULL;
     step->changed = true;
-    if (resident->phase == PHASE_LIVE && !world_is_broken(resident->view.world)) {
-        if (resident->stored && !request->brief)
-            journal_add_hash(resident, journal_field_hashes_are_due(resident));
-        errand_answer(resident, step);
-        errand_remember(resident, step, step->call->error.code != MU_OK ? &step->call->error : NULL);
+    if (is_sound && cause != NULL)
+        ticking_mark_cut_short(resident);
+    resident->step = NULL;
+    if (is_sound)
         resident_notify(resident, HOST_STEPPED);
+    if (cause != NULL) {
+        errand_fail(resident, step, cause);
+        return;
     }
-    if (cause != NULL)
-        step->call->error = *cause;
-    errand_finish(resident, step);
+    if (resident->stored && !request->brief)
+        journal_add_hash(resident, journal_field_hashes_are_due(resident));
+    errand_conclude(resident, step);
 }
 
 static bool step_is_over(const resident *resident)

@@ -28,6 +28,7 @@ void timing_add(timing *timing, int64_t tick_ns)
         *timing = (struct timing){0};
     timing->ticks++;
     timing->total_ns += tick_ns;
+    timing->previous_ns = timing->latest_ns;
     timing->latest_ns = tick_ns;
     if (tick_ns > timing->longest_ns)
         timing->longest_ns = tick_ns;

@@ -16,6 +16,7 @@ typedef struct timing {
     int64_t total_ns;
     int64_t longest_ns;
     int64_t latest_ns;
+    int64_t previous_ns;
     uint32_t buckets[TIMING_BUCKETS];
 } timing;
 

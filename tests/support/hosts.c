@@ -215,3 +215,11 @@ const char *test_duel(const char *id, const char *more)
                        "{'template': 'archer', 'team': 2, 'count': 3, 'jitter': 0.3, 'at': {'x': 20, 'y': 16}}]}",
                        more, id);
 }
+
+test_host *test_host_with_duel(const char *more)
+{
+    test_host *self = test_host_open((host_limits){0});
+
+    test_outcome(test_create(self, test_duel("duel", more)));
+    return self;
+}

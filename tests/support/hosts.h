@@ -68,6 +68,9 @@ void test_wait_a_little(int *waits);
 /* Two small teams that fight at once. `more` is further fields, each with its comma. */
 const char *test_duel(const char *id, const char *more);
 
+/* A host with default limits, and that battle as the world "duel". */
+test_host *test_host_with_duel(const char *more);
+
 #define TEST_SPAWN "{'spawn': {'template': 'soldier', 'team': 1, 'count': 2}}"
 
 #endif

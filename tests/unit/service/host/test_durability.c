@@ -4,14 +4,6 @@
 #include "service/host/archive.h"
 #include "tests/support/hosts.h"
 
-static test_host *host_with_duel(const char *more)
-{
-    test_host *server = test_host_open((host_limits){0});
-
-    test_outcome(test_create(server, test_duel("duel", more)));
-    return server;
-}
-
 static void crash_and_start(test_host *server)
 {
     test_host_crash(server);
@@ -51,7 +43,7 @@ static Pb__World glimpse(test_host *server)
 
 TEST(acknowledged_steps_changes_and_deletions_survive_a_crash)
 {
-    test_host *server = host_with_duel("'labels': {'map': 'ford'},");
+    test_host *server = test_host_with_duel("'labels': {'map': 'ford'},");
 
     test_outcome(test_create(server, "{'id': 'gone'}"));
     test_outcome(test_create(server, "{'id': 'fleeting', 'ephemeral': true}"));
@@ -69,7 +61,7 @@ TEST(acknowledged_steps_changes_and_deletions_survive_a_crash)
 
 TEST(a_running_world_runs_again_from_the_last_tick_that_was_read)
 {
-    test_host *server = host_with_duel("'running': true, 'tickRate': 240,");
+    test_host *server = test_host_with_duel("'running': true, 'tickRate': 240,");
 
     TEST_WAIT_UNTIL(test_describe(server, "duel")->tick > 3);
     uint32_t read_tick = test_describe(server, "duel")->tick;
@@ -80,7 +72,7 @@ TEST(a_running_world_runs_again_from_the_last_tick_that_was_read)
 
 TEST(answers_wait_for_the_commit_and_ticks_frames_and_lists_do_not)
 {
-    test_host *server = host_with_duel("'running': true, 'tickRate': 240,");
+    test_host *server = test_host_with_duel("'running': true, 'tickRate': 240,");
     uint64_t commits = host_get_statistics(server->host).commits;
     host_call *calls[20];
     size_t count = 0;
@@ -101,7 +93,7 @@ TEST(answers_wait_for_the_commit_and_ticks_frames_and_lists_do_not)
 
 TEST(a_failed_write_rolls_back_holds_still_and_carries_on)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     const Pb__World *stored = test_outcome(test_step_world(server, "duel", 10));
 
     test_host_set_fault(server, STORE_FAILS);
@@ -121,7 +113,7 @@ TEST(a_failed_write_rolls_back_holds_still_and_carries_on)
 
 TEST(a_write_that_failed_but_was_stored_is_not_applied_twice)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     uint32_t agents = test_describe(server, "duel")->agent_count;
 
     test_host_set_fault(server, STORE_FAILS_AFTER_WRITING);
@@ -142,7 +134,7 @@ static bool starve(host_call *call, const host_view *view, mu_error *error)
 TEST(running_out_of_memory_rolls_a_stored_world_back_and_fails_an_ephemeral_one)
 {
     const char *crowd = "{'spawn': {'template': 'medic', 'count': 100}}";
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     const Pb__World *stored = test_outcome(test_step_world(server, "duel", 10));
     host_call *reset = test_call("fleeting");
 
@@ -160,7 +152,7 @@ TEST(running_out_of_memory_rolls_a_stored_world_back_and_fails_an_ephemeral_one)
 
 TEST(a_key_repeats_its_first_answer_across_a_crash_and_refuses_another_request)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     host_call *first = keyed_change(server, "wave", TEST_SPAWN);
     host_call *eager = keyed_change(server, "wave", TEST_SPAWN);
 
@@ -174,7 +166,7 @@ TEST(a_key_repeats_its_first_answer_across_a_crash_and_refuses_another_request)
 
 TEST(a_delayed_change_that_a_crash_cut_off_applies_once)
 {
-    test_host *server = host_with_duel("'running': true, 'tickRate': 1, 'inputDelayTicks': 3,");
+    test_host *server = test_host_with_duel("'running': true, 'tickRate': 1, 'inputDelayTicks': 3,");
     host_call *lost = keyed_change(server, "wave", TEST_SPAWN);
     uint32_t sequence = test_describe(server, "duel")->sequence;
     host_call *resume = test_call("duel");
@@ -188,23 +180,31 @@ TEST(a_delayed_change_that_a_crash_cut_off_applies_once)
     CHECK_EQUAL(test_describe(server, "duel")->teams[0]->alive + test_describe(server, "duel")->teams[0]->losses, 6);
 }
 
-TEST(a_step_that_a_crash_cut_off_is_not_run_again_by_its_key)
+static void expect_cut_short(void (*end_host)(test_host *))
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     const Pb__StepWorldRequest *request = TEST_MESSAGE(StepWorldRequest, "{'ticks': 1000000}");
     host_call *repeat = test_keyed(test_call("duel"), "long", request);
 
     host_step(server->host, test_keyed(test_call("duel"), "long", request), request);
     TEST_WAIT_UNTIL(test_describe(server, "duel")->tick > 0);
-    crash_and_start(server);
+    end_host(server);
+    test_host_start(server);
     host_step(server->host, repeat, request);
     CHECK_EQUAL(call_await(repeat), MU_ABORTED);
     CHECK_CONTAINS(repeat->error.message, "cut short");
+    test_host_stop(server);
+}
+
+TEST(a_step_that_a_crash_or_a_stop_cut_off_is_not_run_again_by_its_key)
+{
+    expect_cut_short(test_host_crash);
+    expect_cut_short(test_host_stop);
 }
 
 TEST(keys_cover_creations_forks_and_deletions)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     const Pb__Scenario *nameless = PB_DEFAULT(Scenario);
     const Pb__ForkWorldRequest *fork = PB_DEFAULT(ForkWorldRequest);
     host_call *calls[2][3];
@@ -228,7 +228,7 @@ TEST(keys_cover_creations_forks_and_deletions)
 TEST(a_deletion_that_failed_is_done_by_its_repeat_and_only_once)
 {
     for (store_fault fault = STORE_FAILS; fault <= STORE_FAILS_AFTER_WRITING; fault++) {
-        test_host *server = host_with_duel("");
+        test_host *server = test_host_with_duel("");
         host_call *first = test_keyed(test_call("duel"), "delete", NULL);
         host_call *repeat = test_keyed(test_call("duel"), "delete", NULL);
 
@@ -266,7 +266,7 @@ static void overwrite(test_host *server, store_shelf shelf, ProtobufCBinaryData 
 
 TEST(a_damaged_world_is_failed_and_left_alone_while_the_others_load)
 {
-    test_host *server = host_with_duel("'idleTimeout': 1000,");
+    test_host *server = test_host_with_duel("'idleTimeout': 1000,");
     Pb__StoredHead before;
     Pb__StoredHead after;
 
@@ -289,7 +289,7 @@ TEST(a_damaged_world_is_failed_and_left_alone_while_the_others_load)
 
 TEST(lost_history_entries_fail_the_world)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
 
     test_outcome(test_change(server, "duel", TEST_SPAWN));
     test_host_crash(server);
@@ -302,7 +302,7 @@ TEST(lost_history_entries_fail_the_world)
 
 TEST(inputs_left_under_older_rules_are_replayed_with_a_warning_and_their_past_is_refused)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     Pb__StoredHead head;
 
     test_outcome(test_change(server, "duel", TEST_SPAWN));
@@ -325,7 +325,7 @@ TEST(inputs_left_under_older_rules_are_replayed_with_a_warning_and_their_past_is
 
 TEST(a_world_that_another_owner_has_claimed_is_given_up)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     Pb__StoredHead head;
     store_batch claim = {.world = stored_duel(server, &head)};
 

@@ -91,17 +91,9 @@ static const follower_progress *catch_up(viewer *self)
     return follower_get_progress(self->follower);
 }
 
-static test_host *host_with_duel(void)
-{
-    test_host *server = test_host_open((host_limits){0});
-
-    test_outcome(test_create(server, test_duel("duel", "")));
-    return server;
-}
-
 TEST(a_late_joiner_runs_none_of_the_past_and_then_keeps_step)
 {
-    test_host *server = host_with_duel();
+    test_host *server = test_host_with_duel("");
 
     test_outcome(test_step_world(server, "duel", 70));
     viewer *late = follow(server, "{'world': 'duel', 'hashEveryTicks': 10}");
@@ -116,7 +108,7 @@ TEST(a_late_joiner_runs_none_of_the_past_and_then_keeps_step)
 
 TEST(a_mismatch_is_named_by_tick_and_field_and_mended)
 {
-    test_host *server = host_with_duel();
+    test_host *server = test_host_with_duel("");
     viewer *astray = follow(server, "{'world': 'duel', 'hashEveryTicks': 1}");
 
     test_outcome(test_step_world(server, "duel", 0));
@@ -132,7 +124,7 @@ TEST(a_mismatch_is_named_by_tick_and_field_and_mended)
 
 TEST(a_new_epoch_brings_a_new_snapshot_and_a_deletion_ends_the_stream)
 {
-    test_host *server = host_with_duel();
+    test_host *server = test_host_with_duel("");
     viewer *steady = follow(server, "{'world': 'duel'}");
 
     catch_up(steady);
@@ -148,7 +140,7 @@ TEST(a_new_epoch_brings_a_new_snapshot_and_a_deletion_ends_the_stream)
 
 TEST(a_stalled_follower_holds_nothing_up_and_fast_forwards_afterwards)
 {
-    test_host *server = host_with_duel();
+    test_host *server = test_host_with_duel("");
     viewer *slow = follow(server, "{'world': 'duel'}");
 
     catch_up(slow);
@@ -168,7 +160,7 @@ TEST(a_stalled_follower_holds_nothing_up_and_fast_forwards_afterwards)
 
 TEST(a_spawn_for_a_player_who_is_catching_up_waits_unstamped)
 {
-    test_host *server = host_with_duel();
+    test_host *server = test_host_with_duel("");
     viewer *ann = follow(server, "{'world': 'duel', 'player': 'ann'}");
     host_call *held = test_change(server, "duel", "{'spawn': {'template': 'soldier', 'player': 'ann'}}");
     host_call *other = test_change(server, "duel", "{'spawn': {'template': 'soldier', 'player': 'bo'}}");
@@ -179,6 +171,17 @@ TEST(a_spawn_for_a_player_who_is_catching_up_waits_unstamped)
     TEST_WAIT_UNTIL(reaches(ann, test_describe(server, "duel")) && call_is_done(held));
     CHECK_EQUAL(held->results[0]->stamp->issued_tick, 7);
     CHECK_EQUAL(held->results[0]->stamp->sequence, other->results[0]->stamp->sequence + 1);
+}
+
+TEST(a_held_spawn_goes_ahead_when_its_time_is_up)
+{
+    test_host *server = test_host_open((host_limits){.spawn_hold_ms = 5});
+
+    test_outcome(test_create(server, "{'id': 'duel'}"));
+    follow(server, "{'world': 'duel', 'player': 'ann'}");
+    host_call *held = test_change(server, "duel", "{'spawn': {'template': 'soldier', 'player': 'ann'}}");
+    TEST_WAIT_UNTIL(call_is_done(held));
+    CHECK_EQUAL(test_outcome(held)->agent_count, 1);
 }
 
 TEST(a_history_from_other_rules_is_refused_by_name)

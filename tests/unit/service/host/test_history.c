@@ -102,11 +102,11 @@ TEST(history_is_bounded_and_recovery_does_not_grow_with_age)
 TEST(work_alone_makes_checkpoints_due)
 {
     test_host *server = test_host_open((host_limits){0});
-    const Pb__World *latest = test_outcome(test_create(server, test_duel("duel", "")));
 
+    test_outcome(test_create(server, test_duel("duel", "")));
     while (host_get_statistics(server->host).checkpoints < 3)
-        latest = test_outcome(test_step_world(server, "duel", 500));
-    latest = test_describe(server, "duel");
+        test_outcome(test_step_world(server, "duel", 500));
+    const Pb__World *latest = test_describe(server, "duel");
     test_host_crash(server);
     CHECK(recover_by_hand(server).ticks < latest->tick);
 }

@@ -4,14 +4,6 @@
 #include "service/host/timing.h"
 #include "tests/support/hosts.h"
 
-static test_host *host_with_duel(const char *more)
-{
-    test_host *server = test_host_open((host_limits){0});
-
-    test_outcome(test_create(server, test_duel("duel", more)));
-    return server;
-}
-
 static void expect_refusal(host_call *call, mu_code code, const char *words)
 {
     CHECK_EQUAL(call_await(call), code);
@@ -36,7 +28,7 @@ static host_call *reset(test_host *server, const char *world, const char *reques
 
 TEST(a_hosted_world_has_the_hash_of_one_run_alone)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     world *alone = test_world("%s", test_duel("duel", ""));
 
     test_outcome(test_step_world(server, "duel", 20));
@@ -50,7 +42,7 @@ TEST(a_hosted_world_has_the_hash_of_one_run_alone)
 
 TEST(an_id_is_taken_until_its_world_is_deleted)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     const char *first_uid = test_describe(server, "duel")->uid;
 
     expect_refusal(test_create(server, "{'id': 'duel'}"), MU_ALREADY_EXISTS, "duel");
@@ -74,7 +66,7 @@ TEST(a_bad_scenario_leaves_nothing_behind)
 
 TEST(a_long_step_serves_reads_refuses_changes_and_ends_at_a_pause)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     host_call *step = test_step_world(server, "duel", HOST_MAX_STEP_TICKS);
     size_t count = 0;
 
@@ -87,7 +79,7 @@ TEST(a_long_step_serves_reads_refuses_changes_and_ends_at_a_pause)
 
 TEST(a_long_step_ends_when_its_caller_leaves_or_its_world_is_deleted)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     host_call *step = test_step_world(server, "duel", HOST_MAX_STEP_TICKS);
 
     host_cancel(step);
@@ -99,7 +91,7 @@ TEST(a_long_step_ends_when_its_caller_leaves_or_its_world_is_deleted)
 
 TEST(a_refused_input_of_a_step_stops_neither_the_others_nor_time)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     host_call *call = test_call("duel");
 
     host_step(server->host, call,
@@ -113,7 +105,7 @@ TEST(a_refused_input_of_a_step_stops_neither_the_others_nor_time)
 
 TEST(a_running_world_cannot_be_stepped_and_pauses_itself_once_decided)
 {
-    test_host *server = host_with_duel("'running': true, 'pauseWhenDecided': true,");
+    test_host *server = test_host_with_duel("'running': true, 'pauseWhenDecided': true,");
 
     expect_refusal(test_step_world(server, "duel", 1), MU_FAILED_PRECONDITION, "pause");
     test_outcome(resume(server, 1000));
@@ -126,7 +118,7 @@ TEST(a_running_world_cannot_be_stepped_and_pauses_itself_once_decided)
 
 TEST(a_change_to_a_running_world_waits_out_the_delay_and_a_pause_waits_for_it)
 {
-    test_host *server = host_with_duel("'running': true, 'tickRate': 240, 'inputDelayTicks': 5,");
+    test_host *server = test_host_with_duel("'running': true, 'tickRate': 240, 'inputDelayTicks': 5,");
     host_call *spawn = test_change(server, "duel", TEST_SPAWN);
     host_call *mistake = test_change(server, "duel", "{'spawn': {'template': 'nobody'}}");
     host_call *later = test_change(server, "duel", "{'executeTick': 100000, 'spawn': {'template': 'soldier'}}");
@@ -145,7 +137,7 @@ TEST(a_change_to_a_running_world_waits_out_the_delay_and_a_pause_waits_for_it)
 
 TEST(cancelling_a_delayed_input_ends_its_call)
 {
-    test_host *server = host_with_duel("'running': true, 'tickRate': 1, 'inputDelayTicks': 20,");
+    test_host *server = test_host_with_duel("'running': true, 'tickRate': 1, 'inputDelayTicks': 20,");
     uint32_t sequence = test_describe(server, "duel")->sequence;
     host_call *spawn = test_change(server, "duel", TEST_SPAWN);
 
@@ -156,7 +148,7 @@ TEST(cancelling_a_delayed_input_ends_its_call)
 
 TEST(a_reset_starts_a_new_epoch_from_the_scenario)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     const Pb__World *first = test_describe(server, "duel");
 
     test_outcome(test_step_world(server, "duel", 25));
@@ -173,7 +165,7 @@ TEST(a_reset_starts_a_new_epoch_from_the_scenario)
 
 TEST(an_imported_world_is_paused_and_resets_to_its_snapshot)
 {
-    test_host *server = host_with_duel("");
+    test_host *server = test_host_with_duel("");
     const char *hash = test_outcome(test_step_world(server, "duel", 25))->hash;
     host_call *export = test_plain(server, host_export_snapshot, "duel");
     Pb__ImportSnapshotRequest *request = TEST_MESSAGE(ImportSnapshotRequest, "{'id': 'copy'}");

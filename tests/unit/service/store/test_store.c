@@ -38,9 +38,10 @@ static void put(store_batch *batch, uint64_t position, const char *text)
 static mu_code commit(store *store, store_batch *batch)
 {
     store_commit(store, batch);
-    for (store_batch *each = batch; each != NULL; each = each->next)
-        store_batch_clear(each);
-    return batch->outcome.code;
+    mu_code outcome = batch->outcome.code;
+    for (; batch != NULL; batch = batch->next)
+        store_batch_clear(batch);
+    return outcome;
 }
 
 static mu_code write_one(store *store, store_action action, store_world world, uint64_t position, const char *text)
