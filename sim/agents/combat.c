@@ -6,7 +6,6 @@
 #include "sim/agents/behaviour.h"
 #include "sim/agents/events.h"
 #include "sim/agents/loot.h"
-#include "sim/agents/mail.h"
 #include "sim/core/random.h"
 
 #define MAX_POINTS 4e12F /* above any health and shield, and few enough damage units for 64 bits */
@@ -21,11 +20,6 @@ enum {
 };
 
 _Static_assert(sizeof(hit) == 32, "a hit must have no padding");
-
-typedef struct combat {
-    mail hits;
-    id_list dead;
-} combat;
 
 void combat_post(const agents *self, uint32_t worker, hit posted)
 {
@@ -206,17 +200,6 @@ static void settle_victim(agents *self, const hit *hits, uint32_t count)
 
 /* ---- All hits ---- */
 
-static void show_splashes(agents *self, const hit *hits, uint32_t count)
-{
-    for (const hit *one = hits; one < hits + count; one++)
-        effects_show(self, (effect){.kind = EFFECT_SPLASH,
-                                    .place = one->direction,
-                                    .facing = {1, 0},
-                                    .size = one->amount,
-                                    .version = one->version,
-                                    .team = one->team});
-}
-
 static int compare_hits(const void *a, const void *b)
 {
     return memcmp(a, b, sizeof(hit)); /* NOLINT(bugprone-suspicious-memory-comparison): any fixed order will do */
@@ -245,10 +228,7 @@ void combat_settle(agents *self)
         /* Different threads posted them, and the order decides which slows are kept and how knockbacks round. */
         if (end - first > 1)
             qsort(hits + first, end - first, sizeof hits[0], compare_hits);
-        if (hits[first].victim == 0)
-            show_splashes(self, hits + first, end - first);
-        else
-            settle_victim(self, hits + first, end - first);
+        settle_victim(self, hits + first, end - first);
     }
     if (dead->count > 0)
         mu_destroy_batch(self->family, dead->items, dead->count);
@@ -286,6 +266,7 @@ static void settle(void *context)
     self->ticking = true;
     if (self->tick % EXPIRY_INTERVAL_TICKS == 0)
         effects_expire(&self->effects, self->tick);
+    damage_spread_splashes(self);
     afflictions_advance(self);
     combat_settle(self);
     self->ticking = false;
@@ -302,7 +283,8 @@ bool combat_create(agents *self)
     };
 
     self->combat = MEMORY_NEW(self->memory, combat, 1);
-    if (self->combat == NULL || !mail_create(&self->combat->hits, self->memory, self->host, sizeof(hit)))
+    if (self->combat == NULL || !mail_create(&self->combat->hits, self->memory, self->host, sizeof(hit)) ||
+        !mail_create(&self->combat->splashes, self->memory, self->host, sizeof(splash)))
         return false;
     for (size_t index = 0; index < COUNT_OF(processors); index++) {
         mu_processor_def processor = processors[index];
@@ -320,6 +302,7 @@ void combat_destroy(agents *self)
     if (self->combat == NULL)
         return;
     mail_destroy(&self->combat->hits);
+    mail_destroy(&self->combat->splashes);
     LIST_FREE(self->memory, &self->combat->dead);
     mu_free(self->memory, self->combat);
 }

@@ -6,10 +6,12 @@
 #define SIM_AGENTS_COMBAT_H
 
 #include "sim/agents/agents.h"
+#include "sim/agents/mail.h"
 
 enum {
-    COMBAT_MAX_SPLASHED = 256,      /* victims of one splash */
-    COMBAT_MAX_SPLASH_VISITS = 2048 /* bodies, of any team, that it looks at */
+    COMBAT_MAX_SPLASHED = 256,               /* victims of one splash */
+    COMBAT_MAX_SPLASHED_IN_ALL = 1 << 21,    /* in one tick, shared evenly among its splashes */
+    COMBAT_SPLASH_VISITS_FOR_EACH_VICTIM = 8 /* bodies, of any team, that a splash may look at */
 };
 
 typedef enum hit_kind {
@@ -17,8 +19,7 @@ typedef enum hit_kind {
     HIT_PLAIN,  /* damage from an input */
     HIT_AILMENT,
     HIT_HEALING,
-    HIT_FATAL,  /* death, whatever its health and shield */
-    HIT_SPLASH, /* not a hit, and it has no victim: where viewers are shown a splash */
+    HIT_FATAL, /* death, whatever its health and shield */
 } hit_kind;
 
 /* It has no padding, since hits are put in order by their bytes. */
@@ -27,7 +28,7 @@ typedef struct hit {
     uint32_t source; /* which may have died since, or 0 */
     float amount;    /* points, after the victim's defences */
     float multiplier;
-    vec2 direction;   /* of a knockback; or the place of a HIT_SPLASH */
+    vec2 direction;   /* of a knockback */
     uint16_t version; /* of the attacker's template */
     uint8_t kind;     /* a hit_kind */
     uint8_t team;     /* the source's */
@@ -46,19 +47,39 @@ typedef struct blow {
     bool critical;
 } blow;
 
+typedef struct splash {
+    blow struck;
+    uint32_t spared;
+    vec2 centre;
+    vec2 direction;
+} splash;
+
+typedef struct combat {
+    mail hits;
+    mail splashes;
+    id_list dead;
+} combat;
+
 bool combat_create(agents *self);
 void combat_destroy(agents *self);
 
 /* The victim must have health. */
 void combat_post(const agents *self, uint32_t worker, hit posted);
 
-/* Posts the hits of a blow that lands at a place: on `victim`, unless that is not alive, and on those splashed. */
-void combat_strike(const agents *self, uint32_t worker, const blow *struck, mu_view victim, vec2 place, vec2 direction);
+/* Posts the hit of a blow, unless the victim is not alive or has no health. */
+void combat_strike(const agents *self, uint32_t worker, const blow *struck, mu_view victim, vec2 direction);
+
+/* Posts a blow's splash, if it has one. `spared` is the agent that it struck directly, or 0. */
+void combat_splash(const agents *self, uint32_t worker, const blow *struck, uint32_t spared, vec2 place,
+                   vec2 direction);
 
 /* Applies all that has been posted, and removes the dead. On the world's thread. */
 void combat_settle(agents *self);
 
-/* ---- The formula ---- */
+/* ---- damage.c ---- */
+
+/* Turns the splashes that have been posted into hits. In a tick, while movement's grid is good. */
+void damage_spread_splashes(agents *self);
 
 /* The share of damage of this type that gets through. An empty type is "normal". */
 float damage_unresisted(const template_version *victim, const char *type);

@@ -1,6 +1,11 @@
 /* How much a blow hurts, and whom. */
 #include "proto/support/text.h"
 #include "sim/agents/combat.h"
+#include "sim/core/parallel.h"
+
+enum {
+    SPLASHES_A_TASK = 64
+};
 
 float damage_unresisted(const template_version *victim, const char *type)
 {
@@ -17,12 +22,14 @@ float damage_after_defences(const template_version *victim, float damage, const 
     return max_float(damage * damage_unresisted(victim, type) * critical_multiplier - victim->health->armor, 0);
 }
 
-static void post_hit(const agents *self, uint32_t worker, const blow *struck, mu_view victim, vec2 direction)
+void combat_strike(const agents *self, uint32_t worker, const blow *struck, mu_view victim, vec2 direction)
 {
     const template_version *attacker = agents_template(self, struck->version);
     const Pb__Attack *attack = attacker->attack;
     float damage = attack->damage;
 
+    if (agents_health(self, victim) == NULL)
+        return;
     for (size_t index = 0; index < attack->n_bonuses; index++)
         if (agents_hold(self, agents_profile(self, victim), attack->bonuses[index]->tag))
             damage += attack->bonuses[index]->damage;
@@ -41,50 +48,79 @@ static void post_hit(const agents *self, uint32_t worker, const blow *struck, mu
                       .critical = struck->critical});
 }
 
-typedef struct splashing {
+/* ---- Splash ---- */
+
+void combat_splash(const agents *self, uint32_t worker, const blow *struck, uint32_t spared, vec2 place, vec2 direction)
+{
+    if (agents_template(self, struck->version)->attack->splash_radius == 0)
+        return;
+
+    splash *posted = mail_post(&self->combat->splashes, worker, sizeof *posted);
+    if (posted != NULL)
+        *posted = (splash){*struck, spared, place, direction};
+}
+
+/* All of a tick's splashes; a copy of it follows each one. */
+typedef struct spreading {
     const agents *world;
     const neighbours *grid;
-    const blow *struck;
+    const splash *splash;
+    uint32_t victims_left;
+    uint32_t visits_left;
     uint32_t worker;
-    uint32_t spared; /* the one that was hit directly */
-    vec2 centre;
-    vec2 direction;
-    uint32_t visits;
-    uint32_t victims;
-} splashing;
+} spreading;
 
 static bool splash_body(void *context, uint32_t index)
 {
-    splashing *splash = context;
-    const agents *self = splash->world;
-    uint32_t id = splash->grid->id[index];
+    spreading *spread = context;
+    const agents *self = spread->world;
+    const splash *one = spread->splash;
+    uint32_t id = spread->grid->id[index];
 
-    if (teams_attitude(&self->teams, splash->struck->team, splash->grid->team[index]) == PB__ATTITUDE__HOSTILE &&
-        id != splash->spared && id != splash->struck->source && agents_health(self, agents_view(self, id)) != NULL) {
-        vec2 outward = vec2_subtract(neighbour_position(splash->grid, index), splash->centre);
+    if (teams_attitude(&self->teams, one->struck.team, spread->grid->team[index]) == PB__ATTITUDE__HOSTILE &&
+        id != one->spared && id != one->struck.source) {
+        vec2 outward = vec2_subtract(neighbour_position(spread->grid, index), one->centre);
 
-        post_hit(self, splash->worker, splash->struck, agents_view(self, id), vec2_unit(outward, splash->direction));
-        splash->victims++;
+        combat_strike(self, spread->worker, &one->struck, agents_view(self, id), vec2_unit(outward, one->direction));
+        spread->victims_left--;
     }
-    return ++splash->visits < COMBAT_MAX_SPLASH_VISITS && splash->victims < COMBAT_MAX_SPLASHED;
+    return --spread->visits_left > 0 && spread->victims_left > 0;
 }
 
-void combat_strike(const agents *self, uint32_t worker, const blow *struck, mu_view victim, vec2 place, vec2 direction)
+static float radius_of(const agents *self, const splash *one)
 {
-    float radius = agents_template(self, struck->version)->attack->splash_radius;
+    return agents_template(self, one->struck.version)->attack->splash_radius;
+}
 
-    if (agents_health(self, victim) != NULL)
-        post_hit(self, worker, struck, victim, direction);
-    if (radius == 0)
+static void spread_range(void *context, uint32_t begin, uint32_t end, uint32_t worker)
+{
+    for (uint32_t index = begin; index < end; index++) {
+        spreading spread = *(const spreading *)context;
+
+        spread.splash += index;
+        spread.worker = worker;
+        neighbours_touching(spread.grid, spread.splash->centre, radius_of(spread.world, spread.splash), splash_body,
+                            &spread);
+    }
+}
+
+void damage_spread_splashes(agents *self)
+{
+    uint32_t count = 0;
+    const splash *splashes = mail_collect(&self->combat->splashes, &count);
+
+    if (count == 0)
         return;
 
-    splashing splash = {self, movement_grid(self->movement), struck, worker, victim.id, place, direction};
-    neighbours_touching(splash.grid, place, radius, splash_body, &splash);
-    combat_post(self, worker,
-                (hit){.source = struck->source,
-                      .amount = radius,
-                      .direction = place,
-                      .version = struck->version,
-                      .kind = HIT_SPLASH,
-                      .team = struck->team});
+    uint32_t victims = min_u32(max_u32(COMBAT_MAX_SPLASHED_IN_ALL / count, 1), COMBAT_MAX_SPLASHED);
+    spreading all = {self, movement_grid(self->movement), splashes, victims,
+                     victims * COMBAT_SPLASH_VISITS_FOR_EACH_VICTIM};
+    parallel_ranges(self->host, count, SPLASHES_A_TASK, spread_range, &all);
+    for (const splash *one = splashes; one < splashes + count; one++)
+        effects_show(self, (effect){.kind = EFFECT_SPLASH,
+                                    .place = one->centre,
+                                    .facing = one->direction,
+                                    .size = radius_of(self, one),
+                                    .version = one->struck.version,
+                                    .team = one->struck.team});
 }

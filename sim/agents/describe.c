@@ -87,16 +87,23 @@ static void describe_combat(const agents *self, mu_view agent, Pb__Agent *descri
         described->engaged = mind->subject;
 }
 
-static void describe(const agents *self, mu_view agent, arena *arena, Pb__Agent *described)
+/* `seen_only` leaves out what another team could not tell by looking. */
+static void describe(const agents *self, mu_view agent, bool seen_only, arena *arena, Pb__Agent *described)
 {
     *described = *PB_DEFAULT(Agent);
     described->id = agent.id;
     described->team = agents_team(self, agent);
     describe_transform(self, agent, arena, described);
     describe_labels(self, agent, arena, described);
-    describe_command(self, agent, arena, described);
     describe_combat(self, agent, described);
+    if (seen_only)
+        described->engaged = 0;
+    else
+        describe_command(self, agent, arena, described);
 }
+
+#define IS_FOREIGN(self, request, agent)                                                                               \
+    (PB_HAS(request, visible_to) && agents_team(self, agent) != (request)->visible_to)
 
 bool agents_get(agents *self, const Pb__GetAgentRequest *request, arena *arena, Pb__Agent *response, mu_error *error)
 {
@@ -115,7 +122,7 @@ bool agents_get(agents *self, const Pb__GetAgentRequest *request, arena *arena, 
         return mu_fail(error, MU_NOT_FOUND, issued ? "agent %u has died or been despawned" : "there is no agent %u",
                        request->id);
     }
-    describe(self, agent, arena, response);
+    describe(self, agent, IS_FOREIGN(self, request, agent), arena, response);
     return !arena->failed || error_out_of_memory(error);
 }
 
@@ -205,7 +212,9 @@ bool agents_list(agents *self, const Pb__ListAgentsRequest *request, arena *aren
     if (found > size)
         response->next_page_token = page_token(arena, ids[size - 1]);
     response->agents = PB_NEW_LIST(arena, Agent, min_u32(found, size));
-    for (; response->agents != NULL && response->n_agents < min_u32(found, size); response->n_agents++)
-        describe(self, agents_view(self, ids[response->n_agents]), arena, response->agents[response->n_agents]);
+    for (; response->agents != NULL && response->n_agents < min_u32(found, size); response->n_agents++) {
+        mu_view agent = agents_view(self, ids[response->n_agents]);
+        describe(self, agent, IS_FOREIGN(self, request, agent), arena, response->agents[response->n_agents]);
+    }
     return !arena->failed || error_out_of_memory(error);
 }

@@ -5,9 +5,10 @@
 #include "sim/core/random.h"
 #include "sim/space/terrain.h"
 
-#define TOUCHING_GAP 0.05F    /* metres: bodies are kept apart, so a range of 0 must mean nearly touching */
-#define CLOSING_SHARE 0.9F    /* of its range that an agent closes to, so that a nudge does not put it out of reach */
-#define LUNGE 0.5F            /* metres beyond its range, and a quarter of that range, at which an attack still lands */
+#define TOUCHING_GAP 0.05F /* metres: bodies are kept apart, so a range of 0 must mean nearly touching */
+#define CLOSING_SHARE 0.9F /* of its range that an agent closes to, so that a nudge does not put it out of reach */
+#define LUNGE 0.5F         /* metres beyond its range, and a quarter of that range, at which an attack still lands */
+#define WARY_SECONDS 20.0F
 #define FACING_COSINE 0.8660F /* 30 degrees */
 
 /* Another agent, as seen from the actor. */
@@ -82,13 +83,16 @@ static void land(const actor *self, mu_view victim, const bearing *other)
     struck.multiplier = self->weapon->multiplier;
     if (self->kind->effect_kinds >> EFFECT_ATTACK & 1)
         actor_post(self, (deed){.kind = DEED_STRIKE});
-    if (self->kind->shoots)
+    if (self->kind->shoots) {
         actor_post(self, (deed){.kind = DEED_SHOOT,
                                 .other = victim.id,
                                 .multiplier = struck.multiplier,
                                 .critical = struck.critical});
-    else
-        combat_strike(world, self->worker, &struck, victim, other->place, vec2_unit(other->toward, *self->facing));
+        return;
+    }
+    vec2 direction = vec2_unit(other->toward, *self->facing);
+    combat_strike(world, self->worker, &struck, victim, direction);
+    combat_splash(world, self->worker, &struck, victim.id, other->place, direction);
 }
 
 bool engage_follow_through(const actor *self, footwork feet)
@@ -127,14 +131,17 @@ static void wind_up(const actor *self, uint32_t foe)
     }
 }
 
-/* A shooter that can walk does not waste its shots on a wall. */
-static bool is_obstructed(const actor *self, mu_view foe, const bearing *other)
+static bool is_in_the_open(const actor *self, mu_view view, const bearing *other)
 {
-    const terrain *ground = self->world->terrain;
+    return terrain_sight_between(self->world->terrain, self->position, self->kind->blocks ? self->radius : 0,
+                                 other->place, perception_footprint(self->world, view));
+}
 
-    return self->kind->shoots && self->goal != NULL && !terrain_is_open(ground) &&
-           is_within(other, self->kind->attack_range) &&
-           !terrain_sight_between(ground, self->position, 0, other->place, perception_footprint(self->world, foe));
+/* A shooter that can walk does not waste its shots on a wall. */
+static inline bool is_obstructed(const actor *self, mu_view foe, const bearing *other)
+{
+    return self->kind->shoots && self->goal != NULL && !terrain_is_open(self->world->terrain) &&
+           is_within(other, self->kind->attack_range) && !is_in_the_open(self, foe, other);
 }
 
 engagement engage_foe(const actor *self, uint32_t foe, footwork feet)
@@ -210,10 +217,14 @@ static bool will_do(void *context, uint32_t index)
     if (look->for_patient ? !is_patient(self, view) : !is_foe(self, view))
         return false;
     bearing other = bearing_of(self, view);
+    bool in_reach = is_within(&other, range);
     if (!look->by_sight)
-        return is_within(&other, range) && (look->for_patient || !is_obstructed(self, view, &other));
+        return in_reach && (!self->kind->needs_line_of_sight || is_in_the_open(self, view, &other)) &&
+               (look->for_patient || !is_obstructed(self, view, &other));
     /* One that could be reached only by straying too far would have it walk out and back for ever. */
     if (vec2_distance(look->post, other.place) > self->kind->chase_radius + other.contact + range)
+        return false;
+    if (self->world->tick < self->attention->wary_tick && !is_in_the_open(self, view, &other))
         return false;
     return perception_reaches(self->world, self->kind, self->position, *self->facing, self->radius, other.place,
                               perception_footprint(self->world, view));
@@ -315,13 +326,16 @@ static engagement look_again(const actor *self, engagement state)
     vec2 post = mind->errand == ERRAND_CHASING ? mind->post : self->position;
     uint32_t found = choose_subject(self, true, post);
 
-    if (found == 0 && (self->goal == NULL || state == ENGAGEMENT_UNREACHABLE)) {
+    if (found == 0 && self->goal == NULL) {
         actor_disengage(self);
         return ENGAGEMENT_NONE;
     }
     if (found == 0 || found == mind->subject)
         return state;
-    *mind = (attention){.subject = found, .look_tick = mind->look_tick, .post = post, .errand = ERRAND_CHASING};
+    mind->subject = found;
+    mind->post = post;
+    mind->errand = ERRAND_CHASING;
+    mind->obstructed = false;
     return engage_subject(self, FOOTWORK_PURSUE);
 }
 
@@ -339,9 +353,13 @@ bool engage_at_will(const actor *self)
         state = look_again(self, state);
     if (state == ENGAGEMENT_NONE || state == ENGAGEMENT_IN_REACH)
         return state == ENGAGEMENT_IN_REACH;
-    if (vec2_distance(self->position, mind->post) <= self->kind->chase_radius + self->kind->arrival_radius)
-        return state == ENGAGEMENT_CLOSING || self->task->source == TASK_NONE;
+
+    bool strayed = vec2_distance(self->position, mind->post) > self->kind->chase_radius + self->kind->arrival_radius;
+    if (state == ENGAGEMENT_CLOSING && !strayed)
+        return true;
     actor_disengage(self);
-    mind->errand = ERRAND_RETURNING;
+    /* Either is often a wall's doing: there is no way round, or only a long one. */
+    mind->wary_tick = self->world->tick + agents_ticks(self->world, WARY_SECONDS);
+    mind->errand = strayed ? ERRAND_RETURNING : ERRAND_NONE;
     return false;
 }

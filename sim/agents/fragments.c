@@ -44,7 +44,7 @@ const mu_element LIFESPAN = {.name = "lifespan", .layout = MU_SCALAR(uint32_t), 
 const mu_element ATTENTION = {
     .name = "attention",
     .layout = MU_LAYOUT(attention, MU_FIELD(attention, subject, .family = "agent"), MU_FIELD(attention, look_tick),
-                        MU_FLOATS(attention, post, COORDINATES),
+                        MU_FIELD(attention, wary_tick), MU_FLOATS(attention, post, COORDINATES),
                         MU_FIELD(attention, errand, MU_RANGE(0, ERRAND_STRIKING)), MU_FIELD(attention, obstructed)),
 };
 

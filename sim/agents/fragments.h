@@ -94,6 +94,7 @@ extern const mu_element LIFESPAN;    /* uint32_t: the tick in which it dies */
 typedef struct attention {
     uint32_t subject;   /* the agent that it is attacking or healing, or 0 */
     uint32_t look_tick; /* when it next looks about; 0 before its first look */
+    uint32_t wary_tick; /* until then it chases only those with no wall between, having failed to get at one */
     vec2 post;          /* where it stood when it took up a chase of its own accord */
     uint8_t errand;     /* an errand */
     bool obstructed;    /* a wall would stop its shot */

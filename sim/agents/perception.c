@@ -1,29 +1,33 @@
 #include "sim/agents/perception.h"
 
-#include "sim/core/random.h"
+#include "sim/core/sort.h"
 
-/* Observers are filed in cells as wide as their sight, a level for each doubling, so nine cells of a level hold all
- * that might see a place. */
 enum {
-    NEAREST_LEVEL_METRES = 4,
-    LEVELS = 9,      /* up to 1,024 m */
-    MAX_ASKED = 512, /* observers of one cell that are asked about one place, so that a pile is not quadratic */
+    LEAF_WATCHERS = 8,
+    MAX_NODES_ASKED = 256, /* about one place, nearest first, so that a crowd with its back turned is not quadratic */
+    MAX_DEPTH = 32,
 };
 
 typedef struct watcher {
     vec2 eye;
     vec2 facing;
     float radius;
-    uint32_t next; /* in its bucket, from 1; 0 ends */
     const template_version *kind;
 } watcher;
 
+/* Where some watchers stand, and how far the keenest of them sees; negative if there are none. */
+typedef struct outlook {
+    vec2 low, high;
+    float sight;
+} outlook;
+
+/* A complete binary tree over the watchers in Z order. Node n has the children 2n and 2n + 1. */
 struct watchers {
     const agents *world;
     watcher *items;
-    uint32_t *buckets;
-    uint32_t bucket_mask;
-    uint32_t levels; /* a bit for each that has anybody */
+    outlook *nodes;
+    uint32_t count;
+    uint32_t leaves;
     uint8_t team;
 };
 
@@ -70,72 +74,106 @@ bool perception_sees(const agents *self, mu_view observer, mu_view other)
 
 /* ---- Fog of war ---- */
 
-static uint32_t *bucket_near(const watchers *team, uint32_t level, vec2 place, int32_t right, int32_t up)
+static uint32_t spread_bits(float share)
 {
-    float width = (float)(NEAREST_LEVEL_METRES << level);
-    uint32_t column = (uint32_t)(floor_to_int(place.x / width) + right);
-    uint32_t row = (uint32_t)(floor_to_int(place.y / width) + up);
+    uint32_t bits = (uint32_t)clamp_float(share * 65535, 0, 65535);
 
-    return &team->buckets[(column + random_mix((uint64_t)level << 32 | row)) & team->bucket_mask];
+    bits = (bits | bits << 8) & 0x00ff00ffU;
+    bits = (bits | bits << 4) & 0x0f0f0f0fU;
+    bits = (bits | bits << 2) & 0x33333333U;
+    return (bits | bits << 1) & 0x55555555U;
 }
 
-static void file_watcher(watchers *team, uint32_t index)
+static uint32_t z_order(const terrain *ground, vec2 place)
 {
-    watcher *one = &team->items[index];
-    uint32_t level = 0;
+    float side = max_float(ground->end.x - ground->origin.x, ground->end.y - ground->origin.y);
 
-    while (level + 1 < LEVELS && (float)(NEAREST_LEVEL_METRES << level) < one->kind->sight_radius)
-        level++;
-    uint32_t *bucket = bucket_near(team, level, one->eye, 0, 0);
-    one->next = *bucket;
-    *bucket = index + 1;
-    team->levels |= 1U << level;
+    return spread_bits((place.x - ground->origin.x) / side) | spread_bits((place.y - ground->origin.y) / side) << 1;
+}
+
+static outlook outlook_join(outlook a, outlook b)
+{
+    if (a.sight < 0 || b.sight < 0)
+        return a.sight < 0 ? b : a;
+    return (outlook){{min_float(a.low.x, b.low.x), min_float(a.low.y, b.low.y)},
+                     {max_float(a.high.x, b.high.x), max_float(a.high.y, b.high.y)},
+                     max_float(a.sight, b.sight)};
+}
+
+static void build_tree(watchers *team)
+{
+    for (uint32_t leaf = 0; leaf < team->leaves; leaf++)
+        team->nodes[team->leaves + leaf] = (outlook){.sight = -1};
+    for (uint32_t index = 0; index < team->count; index++) {
+        const watcher *one = &team->items[index];
+        outlook *leaf = &team->nodes[team->leaves + index / LEAF_WATCHERS];
+
+        *leaf = outlook_join(*leaf, (outlook){one->eye, one->eye, one->kind->sight_radius});
+    }
+    for (uint32_t node = team->leaves - 1; node > 0; node--)
+        team->nodes[node] = outlook_join(team->nodes[2 * node], team->nodes[2 * node + 1]);
 }
 
 const watchers *perception_watchers(const agents *self, uint8_t team, arena *arena)
 {
     uint32_t members = team < self->teams.records.count ? self->teams.records.items[team].alive : 0;
-    uint32_t buckets = 16;
-    uint32_t count = 0;
+    uint64_t *order = arena_take(arena, 2 * members + 1, sizeof order[0]);
+    watchers made = {.world = self, .leaves = 1, .team = team};
 
-    while (buckets < 2 * members)
-        buckets *= 2;
-    watchers *made = ARENA_NEW(arena, watchers, 1);
-    if (made == NULL)
-        return NULL;
-    *made = (watchers){.world = self,
-                       .items = arena_take(arena, members + 1, sizeof(watcher)),
-                       .buckets = ARENA_NEW(arena, uint32_t, buckets),
-                       .bucket_mask = buckets - 1,
-                       .team = team};
-    if (made->items == NULL || made->buckets == NULL)
-        return NULL;
-    for (uint32_t id = 0; count < members && (id = mu_family_after(self->family, id)) != 0;) {
+    for (uint32_t id = 0; order != NULL && made.count < members && (id = mu_family_after(self->family, id)) != 0;) {
         mu_view agent = agents_view(self, id);
-        if (agents_team(self, agent) != team || !is_observer(self, agent))
-            continue;
-        made->items[count] = watcher_of(self, agent);
-        file_watcher(made, count++);
+        if (agents_team(self, agent) == team && is_observer(self, agent))
+            order[made.count++] = (uint64_t)z_order(self->terrain, agents_position(self, agent)) << 32 | id;
     }
-    return made;
+    while (made.leaves * LEAF_WATCHERS < made.count)
+        made.leaves *= 2;
+    made.items = arena_take(arena, made.count + 1, sizeof made.items[0]);
+    made.nodes = arena_take(arena, 2 * made.leaves, sizeof made.nodes[0]);
+    if (order == NULL || made.items == NULL || made.nodes == NULL)
+        return NULL;
+    sort_u64(order, order + made.count, made.count);
+    for (uint32_t index = 0; index < made.count; index++)
+        made.items[index] = watcher_of(self, agents_view(self, (uint32_t)order[index]));
+    build_tree(&made);
+    return arena_copy(arena, &made, sizeof made);
 }
 
-static bool bucket_sees(const watchers *team, uint32_t first, vec2 place, float footprint)
+/* How much further the keenest could see than it needs to; negative if none of them can see the place. */
+static inline float margin(const outlook *node, vec2 place)
 {
-    for (uint32_t at = first, asked = 0; at != 0 && asked < MAX_ASKED; at = team->items[at - 1].next, asked++)
-        if (watcher_sees(team->world, &team->items[at - 1], place, footprint))
+    vec2 nearest = {clamp_float(place.x, node->low.x, node->high.x), clamp_float(place.y, node->low.y, node->high.y)};
+
+    return node->sight - vec2_distance(nearest, place);
+}
+
+static bool leaf_sees(const watchers *team, uint32_t leaf, vec2 place, float footprint)
+{
+    for (uint32_t index = leaf * LEAF_WATCHERS; index < min_u32((leaf + 1) * LEAF_WATCHERS, team->count); index++)
+        if (watcher_sees(team->world, &team->items[index], place, footprint))
             return true;
     return false;
 }
 
 static bool is_watched(const watchers *team, vec2 place, float footprint)
 {
-    static const int8_t STEPS[] = {0, -1, 1}; /* its own cell first, where it is most likely to be seen from */
+    uint32_t waiting[MAX_DEPTH] = {1};
+    uint32_t count = margin(&team->nodes[1], place) >= 0;
 
-    for (uint32_t level = 0; team->levels >> level != 0; level++)
-        for (uint32_t near = 0; (team->levels >> level & 1) && near < 9; near++)
-            if (bucket_sees(team, *bucket_near(team, level, place, STEPS[near % 3], STEPS[near / 3]), place, footprint))
+    for (uint32_t asked = 0; count > 0 && asked < MAX_NODES_ASKED; asked++) {
+        uint32_t node = waiting[--count];
+
+        if (node >= team->leaves) {
+            if (leaf_sees(team, node - team->leaves, place, footprint))
                 return true;
+            continue;
+        }
+        float margins[] = {margin(&team->nodes[2 * node], place), margin(&team->nodes[2 * node + 1], place)};
+        uint32_t better = margins[1] > margins[0];
+        if (margins[!better] >= 0)
+            waiting[count++] = 2 * node + !better;
+        if (margins[better] >= 0)
+            waiting[count++] = 2 * node + better;
+    }
     return false;
 }
 

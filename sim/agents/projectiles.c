@@ -251,13 +251,17 @@ typedef enum fate {
     FATE_MISSED,
 } fate;
 
-static void strike(const agents *self, uint32_t worker, const shot *flying, uint32_t body)
+/* `body` may be 0. A shot splashes only where it stops. */
+static void strike(const agents *self, uint32_t worker, const shot *flying, uint32_t body, bool stops)
 {
     mu_view victim = agents_view(self, body);
     blow struck = {flying->shooter, flying->multiplier, flying->version, flying->team, flying->critical};
+    vec2 direction = vec2_unit(flying->velocity, (vec2){1, 0});
 
-    combat_strike(self, worker, &struck, victim, body != 0 ? agents_position(self, victim) : flying->position,
-                  vec2_unit(flying->velocity, (vec2){1, 0}));
+    combat_strike(self, worker, &struck, victim, direction);
+    if (stops)
+        combat_splash(self, worker, &struck, body, body != 0 ? agents_position(self, victim) : flying->position,
+                      direction);
 }
 
 static fate fly_stride(const agents *self, uint32_t worker, shot *flying, float seconds)
@@ -273,11 +277,12 @@ static fate fly_stride(const agents *self, uint32_t worker, shot *flying, float 
     for (;;) {
         sweep line = whole;
         bool walled = find_first(&line);
+        bool pierces = line.body != 0 && flying->pierced.count < settings->pierce &&
+                       LIST_PUSH(self->memory, &flying->pierced, line.body);
 
         if (line.body != 0)
-            strike(self, worker, flying, line.body);
-        if (line.body != 0 && flying->pierced.count < settings->pierce &&
-            LIST_PUSH(self->memory, &flying->pierced, line.body))
+            strike(self, worker, flying, line.body, !pierces);
+        if (pierces)
             continue;
         flying->position = vec2_advance(flying->position, line.step, line.share);
         flying->height = clamp_float(flying->height + line.rise * line.share, 0, 1e9F);
@@ -312,7 +317,7 @@ static fate fly(const agents *self, uint32_t worker, shot *flying)
     if (end == FATE_FLYING && (self->tick >= flying->end_tick || !terrain_contains(self->terrain, flying->position)))
         end = FATE_MISSED;
     if (end == FATE_MISSED)
-        strike(self, worker, flying, 0);
+        strike(self, worker, flying, 0, true);
     return end;
 }
 

@@ -81,3 +81,36 @@ TEST(mirrored_armies_win_equally_often)
     CHECK_NEAR(wins[1], wins[2], 42);
     CHECK(wins[0] < 50);
 }
+
+/* A restore checks every value against its declared range, so it fails if a battle can leave one. */
+TEST(traits_at_the_ends_of_their_ranges_leave_a_state_that_restores)
+{
+    static const char *const MOTIONS[] = {"STRAIGHT", "BALLISTIC", "TRACKING"};
+
+    for (uint32_t trial = 0; trial < 2 * COUNT_OF(MOTIONS); trial++) {
+        world *battle = test_world(
+            "{'tickRate': %d, 'templates': ["
+            "{'id': 'giant', 'body': {'radius': 32, 'mass': 1e6, 'halfHeight': 100, 'groundOffset': -100},"
+            " 'health': {'max': 1e9, 'shield': 1e9, 'regeneration': 1e6}, 'movement': {'speed': 100, 'acceleration': "
+            "1e4},"
+            " 'perception': {'radius': 1000}, 'heal': {'amount': 1e6, 'cooldown': 0}, 'attack': {'damage': 1e6,"
+            " 'range': 1000, 'windup': 0, 'cooldown': 0, 'critChance': 0.5, 'critMultiplier': 100, 'splashRadius': 100,"
+            " 'knockback': 100, 'slow': {'strength': 1}, 'overTime': {'damage': 1e6, 'parts': 1, 'interval': 1e-6},"
+            " 'projectile': {'motion': '%s', 'speed': 1000, 'radius': 10, 'pierce': 16}}},"
+            "{'id': 'gnat', 'extends': 'giant', 'body': {'radius': 0.05, 'mass': 0.001, 'groundOffset': 100},"
+            " 'patrol': {'radius': 1e4}, 'loot': {'scatter': 100}, 'attack': {'projectile': {'speed': 0.1}}}], "
+            "'spawns': ["
+            "{'template': 'giant', 'team': 255, 'count': 3, 'spacing': 0, 'at': {'x': 256, 'y': 0, 'z': 1e6},"
+            " 'multipliers': {'health': {'min': 1000}, 'damage': {'min': 1000}}},"
+            "{'template': 'gnat', 'count': 6, 'spacing': 0, 'at': {'x': 256, 'y': 0}, 'launchVelocity': {'x': -900},"
+            " 'multipliers': {'health': {'min': 1e-30, 'max': 1000}, 'scale': {'min': 0.25}}},"
+            "{'template': 'gnat', 'team': 255, 'multipliers': {'health': {'min': 1e-30}, 'damage': {'min': 1e-30}}}]}",
+            trial % 2 ? 240 : 1, MOTIONS[trial / 2]);
+
+        for (int round = 0; round < 5; round++) {
+            test_step(battle, 8);
+            CHECK(world_hash(test_restored(battle)) == world_hash(battle));
+        }
+        CHECK(test_summary(battle)->teams[1]->damage_dealt > 0);
+    }
+}

@@ -1,3 +1,4 @@
+#include "sim/agents/combat.h"
 #include "sim/world/parts.h"
 #include "tests/support/battles.h"
 
@@ -237,4 +238,14 @@ TEST(effects_stay_for_their_lifetime_and_follow_the_rules_of_the_visual)
     CHECK_EQUAL(effects_of(battle, EFFECT_DEATH, 0), 1);
     test_step(battle, 10);
     CHECK_EQUAL(battle->agents->effects.live.count, 0);
+}
+
+TEST(a_splash_in_a_pile_stops_at_its_limit)
+{
+    world *battle = duel("'splashRadius': 50", 0, "'body': {}");
+
+    test_input(battle,
+               "{'spawn': {'template': 'dummy', 'team': 2, 'count': 1000, 'spacing': 0, 'at': {'x': 60, 'y': 50}}}");
+    test_step(battle, 1);
+    CHECK_EQUAL(test_agent(battle, 1)->damage_dealt, 10 * (2 + COMBAT_MAX_SPLASHED));
 }

@@ -219,3 +219,20 @@ TEST(a_sleeper_lies_still_until_hit_approached_or_ordered)
     }
     CHECK_EQUAL(test_events(battle, "AGENT_WOKE")->n_events, 3);
 }
+
+TEST(enemies_behind_a_wall_neither_hold_up_an_attack_move_nor_distract_from_one_in_the_open)
+{
+    world *battle = test_world_of("{'id': 'post'}");
+    uint32_t marcher = test_spawn(battle, "soldier", 1, 52, 30);
+    uint32_t guard = test_spawn(battle, "soldier", 1, 54, 150);
+    uint32_t exposed = test_spawn(battle, "dummy", 2, 47, 150);
+
+    test_wall(battle, 0, 256);
+    test_spawn(battle, "dummy", 2, 58, 150);
+    test_spawn(battle, "dummy", 2, 58, 44);
+    test_order_to(battle, test_spawn(battle, "medic", 2, 58, 48), "move", 58, 90);
+    test_order_to(battle, marcher, "attackMove", 52, 70);
+    test_step(battle, 900);
+    CHECK(test_distance(battle, marcher, 52, 70) <= 0.6F);
+    CHECK(test_agent(battle, guard)->engaged == exposed && test_health(battle, exposed) < 800);
+}

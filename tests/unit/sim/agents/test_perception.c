@@ -32,7 +32,7 @@ TEST(fog_of_war_shows_exactly_what_asking_every_observer_shows)
     CHECK(visible.count == expected && expected > 240 && expected < 360);
 }
 
-TEST(a_hidden_agent_is_neither_listed_nor_found)
+TEST(a_hidden_agent_is_neither_listed_nor_found_and_a_seen_one_keeps_its_orders_secret)
 {
     world *battle = test_world("{}");
 
@@ -41,6 +41,20 @@ TEST(a_hidden_agent_is_neither_listed_nor_found)
     test_spawn(battle, "soldier", 2, 61, 50);
     CHECK_EQUAL(((Pb__ListAgentsResponse *)test_read(battle, METHOD_LIST_AGENTS, "{'visibleTo': 1}"))->total_size, 2);
     CHECK_EQUAL(((Pb__ListAgentsResponse *)test_read(battle, METHOD_LIST_AGENTS, "{'visibleTo': 9}"))->total_size, 0);
-    CHECK_EQUAL(((Pb__Agent *)test_read(battle, METHOD_GET_AGENT, "{'id': 2, 'visibleTo': 1}"))->id, 2);
+    test_order_to(battle, 2, "move", 9, 9);
+    const Pb__Agent *seen = test_read(battle, METHOD_GET_AGENT, "{'id': 2, 'visibleTo': 1}");
+    CHECK(seen->id == 2 && seen->target == NULL && !seen->ordered);
     CHECK_EQUAL(test_read_refused(battle, METHOD_GET_AGENT, "{'id': 3, 'visibleTo': 1}")->code, MU_NOT_FOUND);
+}
+
+TEST(the_edge_of_a_large_far_sighted_army_sees_as_far_as_it_should)
+{
+    world *battle = test_world_of("{'id': 'lookout', 'perception': {'radius': 40}}");
+
+    test_spawn(battle, "dummy", 2, 128, 14);
+    test_spawn(battle, "dummy", 2, 128, 13);
+    test_input(battle, "{'spawn': {'template': 'lookout', 'team': 1, 'count': 10000}}");
+
+    mu_ids visible = perception_visible_to(battle->agents, 1, test_arena());
+    CHECK(visible.count == 10001 && visible.items[0] == 1);
 }
