@@ -4,12 +4,14 @@
 
 #include "muster/v1/events.pb-c.h"
 #include "sim/agents/behaviour.h"
+#include "sim/agents/scouting.h"
 #include "sim/agents/squads.h"
 
 /* The fragments of a trait that the agent lacks are NULL. One with a goal has a gaze, and one with a weapon or a
  * heal_tick has attention. */
 typedef struct actor {
     const agents *world;
+    const scouting *scouts;
     const neighbours *grid;
     uint32_t worker;
 

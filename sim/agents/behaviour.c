@@ -8,6 +8,7 @@
 
 typedef struct behaviour {
     mu_query *thinkers;
+    scouting scouts;
     mail deeds;
 } behaviour;
 
@@ -156,7 +157,8 @@ static void think_chunk(mu_chunk *chunk)
     const agents *world = chunk->context;
     const actor first = {
         .world = world,
-        .grid = movement_grid(world->movement),
+        .scouts = &world->behaviour->scouts,
+        .grid = world->behaviour->scouts.grid,
         .worker = chunk->worker,
         .task = mu_chunk_write(chunk, &TASK),
         .facing = mu_chunk_write(chunk, &FACING),
@@ -208,6 +210,7 @@ static void behave(void *context)
 
     if (memory_failed(self->memory))
         return;
+    scouting_prepare(&self->behaviour->scouts);
     mu_query_each_parallel(self->behaviour->thinkers, think_chunk, self);
 
     const deed *deeds = mail_collect(&self->behaviour->deeds, &count);
@@ -223,6 +226,7 @@ bool behaviour_create(agents *self)
     self->behaviour = MEMORY_NEW(self->memory, behaviour, 1);
     if (self->behaviour == NULL || !mail_create(&self->behaviour->deeds, self->memory, self->host, sizeof(deed)))
         return false;
+    scouting_create(&self->behaviour->scouts, self);
     self->behaviour->thinkers = mu_query_create(
         self->ecs, &(mu_query_def){
                        .family = self->family,
@@ -240,7 +244,9 @@ bool behaviour_create(agents *self)
 
 void behaviour_destroy(agents *self)
 {
-    if (self->behaviour != NULL)
-        mail_destroy(&self->behaviour->deeds);
+    if (self->behaviour == NULL)
+        return;
+    scouting_destroy(&self->behaviour->scouts);
+    mail_destroy(&self->behaviour->deeds);
     mu_free(self->memory, self->behaviour);
 }

@@ -104,9 +104,9 @@ command_choice commands_for_intent(const command_table *commands, const template
              (!text_is_empty(source_tag) && tag_satisfies(source_tag, mapping->source_tag))))
             return commands_choose(commands, commands_find(commands, mapping->command), (uint16_t)mapping->variant);
     }
-    for (uint16_t command = 0; command < BUILT_IN_COMMANDS; command++)
+    for (uint32_t command = 0; command < BUILT_IN_COMMANDS; command++)
         if (tag_equals(ACTIONS[command + 1].intent, intent))
-            return commands_choose(commands, command, 0);
+            return commands_choose(commands, (uint16_t)command, 0);
     return commands_choose(commands, COMMAND_NONE, 0);
 }
 
@@ -273,7 +273,7 @@ static bool restore(void *data, mu_error *error)
         if (definition != NULL && !(message_check(definition, path, error) && check(definition, path, error)))
             return false;
     }
-    for (uint16_t command = 0; command < BUILT_IN_COMMANDS; command++)
+    for (uint32_t command = 0; command < BUILT_IN_COMMANDS; command++)
         if (commands_find(commands, ACTIONS[command + 1].command) != command)
             return mu_invalid(error, NULL, "commands.definitions", "lacks \"%s\"", ACTIONS[command + 1].command);
     return true;

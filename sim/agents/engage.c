@@ -41,7 +41,11 @@ static inline bool is_foe(const actor *self, mu_view other)
 
 static inline bool is_patient(const actor *self, mu_view other)
 {
-    return ACTIONS[PB__COMMAND__ACTION__HEAL].accepts(behaviour_facts(self->world, self->id, self->team, other));
+    const health *life = agents_health(self->world, other);
+
+    /* Most are whole, and that is the quickest thing to find out. */
+    return life != NULL && life->points < life->max &&
+           ACTIONS[PB__COMMAND__ACTION__HEAL].accepts(behaviour_facts(self->world, self->id, self->team, other));
 }
 
 /* Turns to the other and, if it may, walks until it is within `range`. */
@@ -232,18 +236,9 @@ static bool will_do(void *context, uint32_t index)
 
 static uint32_t nearest_among(const actor *self, const team_set *wanted, nearest_search search)
 {
-    const team_set *present = &self->world->teams.present;
-    team_set teams;
-
-    if (!team_sets_meet(wanted, present))
-        return 0;
-    for (size_t word = 0; word < COUNT_OF(teams.bits); word++)
-        teams.bits[word] = wanted->bits[word] & present->bits[word];
     search.centre = self->position;
-    search.teams = &teams;
-
-    uint32_t index = neighbours_nearest(self->grid, &search);
-    return index == NEIGHBOUR_NONE ? 0 : self->grid->id[index];
+    search.teams = wanted;
+    return scouting_nearest(self->scouts, search);
 }
 
 static uint32_t look_for(looking look)
@@ -251,14 +246,14 @@ static uint32_t look_for(looking look)
     const actor *self = look.self;
     const terrain *ground = self->world->terrain;
     const team_record *team = &self->world->teams.records.items[self->team];
-    nearest_search search = {.radius = self->kind->sight_radius, .accept = will_do, .context = &look};
+    float range = look.for_patient ? self->kind->heal_range : self->kind->attack_range;
+    float reach =
+        self->radius + max_float(range, TOUCHING_GAP) + (ground->footprints.count > 0 ? 3 * ground->cell_size : 0);
+    nearest_search search = {.radius = reach, .to_edge = !look.by_sight, .accept = will_do, .context = &look};
 
-    if (!look.by_sight) {
-        float range = look.for_patient ? self->kind->heal_range : self->kind->attack_range;
-        float footprints = ground->footprints.count > 0 ? 3 * ground->cell_size : 0;
-
-        search.to_edge = true;
-        search.radius = self->radius + max_float(range, TOUCHING_GAP) + footprints;
+    if (look.by_sight) {
+        float leash = vec2_distance(self->position, look.post) + self->kind->chase_radius + reach + AGENT_MAX_RADIUS;
+        search.radius = min_float(self->kind->sight_radius, leash);
     }
     return nearest_among(self, look.for_patient ? &team->friendly : &team->hostile, search);
 }

@@ -48,6 +48,8 @@ const mu_element ATTENTION = {
                         MU_FIELD(attention, errand, MU_RANGE(0, ERRAND_STRIKING)), MU_FIELD(attention, obstructed)),
 };
 
+const mu_element FAR_SIGHTED = {.name = "far_sighted", .storage = MU_MARKER, .needs = {&ATTENTION}};
+
 const mu_element WEAPON = {
     .name = "weapon",
     .layout = MU_LAYOUT(weapon, MU_FIELD(weapon, ready_tick), MU_FIELD(weapon, victim, .family = "agent"),
@@ -138,6 +140,6 @@ void fragments_register(mu_ecs *ecs, mu_family *agents)
     mu_ecs_add_elements(ecs, required);
     for (const mu_element *const *element = required; *element != NULL; element++)
         mu_family_require(agents, *element);
-    MU_ADD_ELEMENTS(ecs, &HEALTH, &REGENERATES, &LIFESPAN, &ATTENTION, &WEAPON, &HEALER, &PATROL, &COLLECTOR, &TALLY,
-                    &POSE, &DETAIL, &ORDER_QUEUE, &AFFLICTIONS, &BINDING_KEY, &PLAYER);
+    MU_ADD_ELEMENTS(ecs, &HEALTH, &REGENERATES, &LIFESPAN, &ATTENTION, &FAR_SIGHTED, &WEAPON, &HEALER, &PATROL,
+                    &COLLECTOR, &TALLY, &POSE, &DETAIL, &ORDER_QUEUE, &AFFLICTIONS, &BINDING_KEY, &PLAYER);
 }

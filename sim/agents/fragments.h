@@ -109,6 +109,7 @@ typedef enum errand {
 } errand;
 
 extern const mu_element ATTENTION;
+extern const mu_element FAR_SIGHTED; /* a marker: see scouting.h */
 
 typedef struct weapon {
     uint32_t ready_tick; /* when the attack under way lands, or else when the next can start */

@@ -285,8 +285,8 @@ static bool resolve_palette(const agents *self, const Pb__Actions *actions, pale
         return true;
     /* Stop comes first, so that a row of zeros is harmless and the other numbers are the actions' own. */
     names->commands[names->count++] = PB__COMMAND__ACTION__STOP - 1;
-    for (uint16_t command = 0; command < PB__COMMAND__ACTION__STOP - 1; command++)
-        names->commands[names->count++] = command;
+    for (int command = 0; command < PB__COMMAND__ACTION__STOP - 1; command++)
+        names->commands[names->count++] = (uint16_t)command;
     return true;
 }
 

@@ -1,12 +1,6 @@
 #include "sim/agents/perception.h"
 
-#include "sim/core/sort.h"
-
-enum {
-    LEAF_WATCHERS = 8,
-    MAX_NODES_ASKED = 256, /* about one place, nearest first, so that a crowd with its back turned is not quadratic */
-    MAX_DEPTH = 32,
-};
+#include "sim/agents/box_tree.h"
 
 typedef struct watcher {
     vec2 eye;
@@ -15,19 +9,10 @@ typedef struct watcher {
     const template_version *kind;
 } watcher;
 
-/* Where some watchers stand, and how far the keenest of them sees; negative if there are none. */
-typedef struct outlook {
-    vec2 low, high;
-    float sight;
-} outlook;
-
-/* A complete binary tree over the watchers in Z order. Node n has the children 2n and 2n + 1. */
 struct watchers {
     const agents *world;
     watcher *items;
-    outlook *nodes;
-    uint32_t count;
-    uint32_t leaves;
+    box_tree tree;
     uint8_t team;
 };
 
@@ -74,107 +59,66 @@ bool perception_sees(const agents *self, mu_view observer, mu_view other)
 
 /* ---- Fog of war ---- */
 
-static uint32_t spread_bits(float share)
+static box_node box_of_watcher(const void *context, uint32_t index)
 {
-    uint32_t bits = (uint32_t)clamp_float(share * 65535, 0, 65535);
+    const watcher *one = (const watcher *)context + index;
 
-    bits = (bits | bits << 8) & 0x00ff00ffU;
-    bits = (bits | bits << 4) & 0x0f0f0f0fU;
-    bits = (bits | bits << 2) & 0x33333333U;
-    return (bits | bits << 1) & 0x55555555U;
-}
-
-static uint32_t z_order(const terrain *ground, vec2 place)
-{
-    float side = max_float(ground->end.x - ground->origin.x, ground->end.y - ground->origin.y);
-
-    return spread_bits((place.x - ground->origin.x) / side) | spread_bits((place.y - ground->origin.y) / side) << 1;
-}
-
-static outlook outlook_join(outlook a, outlook b)
-{
-    if (a.sight < 0 || b.sight < 0)
-        return a.sight < 0 ? b : a;
-    return (outlook){{min_float(a.low.x, b.low.x), min_float(a.low.y, b.low.y)},
-                     {max_float(a.high.x, b.high.x), max_float(a.high.y, b.high.y)},
-                     max_float(a.sight, b.sight)};
-}
-
-static void build_tree(watchers *team)
-{
-    for (uint32_t leaf = 0; leaf < team->leaves; leaf++)
-        team->nodes[team->leaves + leaf] = (outlook){.sight = -1};
-    for (uint32_t index = 0; index < team->count; index++) {
-        const watcher *one = &team->items[index];
-        outlook *leaf = &team->nodes[team->leaves + index / LEAF_WATCHERS];
-
-        *leaf = outlook_join(*leaf, (outlook){one->eye, one->eye, one->kind->sight_radius});
-    }
-    for (uint32_t node = team->leaves - 1; node > 0; node--)
-        team->nodes[node] = outlook_join(team->nodes[2 * node], team->nodes[2 * node + 1]);
+    return (box_node){one->eye, one->eye, one->kind->sight_radius, .teams = 1};
 }
 
 const watchers *perception_watchers(const agents *self, uint8_t team, arena *arena)
 {
     uint32_t members = team < self->teams.records.count ? self->teams.records.items[team].alive : 0;
-    uint64_t *order = arena_take(arena, 2 * members + 1, sizeof order[0]);
-    watchers made = {.world = self, .leaves = 1, .team = team};
+    watchers made = {.world = self,
+                     .items = arena_take(arena, members + 1, sizeof(watcher)),
+                     .tree = {.order = arena_take(arena, 2 * members + 1, sizeof(uint64_t)),
+                              .nodes = arena_take(arena, 2 * box_tree_leaves(members), sizeof(box_node))},
+                     .team = team};
+    uint32_t count = 0;
 
-    for (uint32_t id = 0; order != NULL && made.count < members && (id = mu_family_after(self->family, id)) != 0;) {
-        mu_view agent = agents_view(self, id);
-        if (agents_team(self, agent) == team && is_observer(self, agent))
-            order[made.count++] = (uint64_t)z_order(self->terrain, agents_position(self, agent)) << 32 | id;
-    }
-    while (made.leaves * LEAF_WATCHERS < made.count)
-        made.leaves *= 2;
-    made.items = arena_take(arena, made.count + 1, sizeof made.items[0]);
-    made.nodes = arena_take(arena, 2 * made.leaves, sizeof made.nodes[0]);
-    if (order == NULL || made.items == NULL || made.nodes == NULL)
+    if (made.items == NULL || made.tree.order == NULL || made.tree.nodes == NULL)
         return NULL;
-    sort_u64(order, order + made.count, made.count);
-    for (uint32_t index = 0; index < made.count; index++)
-        made.items[index] = watcher_of(self, agents_view(self, (uint32_t)order[index]));
-    build_tree(&made);
+    for (uint32_t id = 0; count < members && (id = mu_family_after(self->family, id)) != 0;) {
+        mu_view agent = agents_view(self, id);
+        if (agents_team(self, agent) != team || !is_observer(self, agent))
+            continue;
+        made.items[count] = watcher_of(self, agent);
+        made.tree.order[count] = box_tree_key(self->terrain, made.items[count].eye, count);
+        count++;
+    }
+    made.tree.count = count;
+    box_tree_build(&made.tree, box_of_watcher, made.items);
     return arena_copy(arena, &made, sizeof made);
 }
 
-/* How much further the keenest could see than it needs to; negative if none of them can see the place. */
-static inline float margin(const outlook *node, vec2 place)
-{
-    vec2 nearest = {clamp_float(place.x, node->low.x, node->high.x), clamp_float(place.y, node->low.y, node->high.y)};
+typedef struct watching {
+    const watchers *team;
+    vec2 place;
+    float footprint;
+    bool seen;
+} watching;
 
-    return node->sight - vec2_distance(nearest, place);
+/* How much further the keenest of them sees than it would need to. */
+static inline float margin(void *context, const box_node *node)
+{
+    return node->sight - box_node_distance(node, ((const watching *)context)->place);
 }
 
-static bool leaf_sees(const watchers *team, uint32_t leaf, vec2 place, float footprint)
+static inline bool ask(void *context, uint32_t index)
 {
-    for (uint32_t index = leaf * LEAF_WATCHERS; index < min_u32((leaf + 1) * LEAF_WATCHERS, team->count); index++)
-        if (watcher_sees(team->world, &team->items[index], place, footprint))
-            return true;
-    return false;
+    watching *question = context;
+
+    question->seen =
+        watcher_sees(question->team->world, &question->team->items[index], question->place, question->footprint);
+    return !question->seen;
 }
 
 static bool is_watched(const watchers *team, vec2 place, float footprint)
 {
-    uint32_t waiting[MAX_DEPTH] = {1};
-    uint32_t count = margin(&team->nodes[1], place) >= 0;
+    watching question = {team, place, footprint};
 
-    for (uint32_t asked = 0; count > 0 && asked < MAX_NODES_ASKED; asked++) {
-        uint32_t node = waiting[--count];
-
-        if (node >= team->leaves) {
-            if (leaf_sees(team, node - team->leaves, place, footprint))
-                return true;
-            continue;
-        }
-        float margins[] = {margin(&team->nodes[2 * node], place), margin(&team->nodes[2 * node + 1], place)};
-        uint32_t better = margins[1] > margins[0];
-        if (margins[!better] >= 0)
-            waiting[count++] = 2 * node + !better;
-        if (margins[better] >= 0)
-            waiting[count++] = 2 * node + better;
-    }
-    return false;
+    box_tree_search(&team->tree, margin, ask, &question);
+    return question.seen;
 }
 
 bool perception_watched(const watchers *team, vec2 place)

@@ -238,7 +238,7 @@ static bool find_first(sweep *line)
     neighbours_touching(line->grid, vec2_advance(from, line->step, line->share / 2),
                         vec2_length(line->step) * line->share / 2 + line->width, visit_body, line);
     if (line->body == 0 && wall < 1 && ground->footprints.count > 0) {
-        line->visits = 0;
+        line->visits = min_u32(line->visits, MAX_VISITS / 2);
         neighbours_touching(line->grid, vec2_advance(from, line->step, wall), 1.5F * ground->cell_size, visit_building,
                             line);
     }
@@ -282,6 +282,7 @@ static fate fly_stride(const agents *self, uint32_t worker, shot *flying, float 
 
         if (line.body != 0)
             strike(self, worker, flying, line.body, !pierces);
+        whole.visits = line.visits;
         if (pierces)
             continue;
         flying->position = vec2_advance(flying->position, line.step, line.share);

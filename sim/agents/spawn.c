@@ -2,6 +2,7 @@
 #include "proto/support/text.h"
 #include "sim/agents/bindings.h"
 #include "sim/agents/events.h"
+#include "sim/agents/scouting.h"
 #include "sim/agents/squads.h"
 #include "sim/core/random.h"
 #include "sim/space/shapes.h"
@@ -231,6 +232,8 @@ static void add_traits(const agents *self, const template_version *version, mu_b
     for (size_t row = 0; row < COUNT_OF(ROWS); row++)
         if ((version->traits & ROWS[row].any) != 0 && (version->traits & ROWS[row].all) == ROWS[row].all)
             mu_builder_add(builder, ROWS[row].element, NULL);
+    if (version->sight_radius > SCOUTING_FAR_SIGHT && mu_builder_has(builder, &ATTENTION))
+        mu_builder_add(builder, &FAR_SIGHTED, NULL);
     if (version->health->regeneration > 0)
         mu_builder_add(builder, &REGENERATES, NULL);
     if (version->health->lifespan > 0)

@@ -1,3 +1,4 @@
+#include "sim/core/list.h"
 #include "tests/support/battles.h"
 
 /* The damage that a turret at (50, 50), facing +x, does in `ticks` to a dummy. */
@@ -235,4 +236,34 @@ TEST(enemies_behind_a_wall_neither_hold_up_an_attack_move_nor_distract_from_one_
     test_step(battle, 900);
     CHECK(test_distance(battle, marcher, 52, 70) <= 0.6F);
     CHECK(test_agent(battle, guard)->engaged == exposed && test_health(battle, exposed) < 800);
+}
+
+TEST(every_rank_of_a_deep_army_picks_its_nearest_enemy_however_far_it_sees)
+{
+    static const int SIGHTS[] = {20, 200};
+
+    for (size_t index = 0; index < COUNT_OF(SIGHTS); index++) {
+        world *battle =
+            test_world_of("{'id': 'gun', 'perception': {'radius': %d}, 'attack': {'range': 300}}", SIGHTS[index]);
+        vec2 enemies[20];
+
+        test_input(battle, "{'spawn': {'template': 'dummy', 'team': 33, 'count': 20, 'columns': 20, 'spacing': 9,"
+                           "'jitter': 4, 'at': {'x': 128, 'y': 30}}}");
+        test_input(battle, "{'spawn': {'template': 'gun', 'team': 2, 'count': 14400}}");
+        test_step(battle, 1);
+        for (uint32_t id = 1; id <= 20; id++)
+            enemies[id - 1] = test_position(battle, id);
+        for (uint32_t id = 21; id <= 14420; id += 37) {
+            vec2 place = test_position(battle, id);
+            float least = (float)SIGHTS[index];
+            uint32_t nearest = 0;
+
+            for (uint32_t enemy = 0; enemy < 20; enemy++)
+                if (vec2_distance(enemies[enemy], place) < least) {
+                    least = vec2_distance(enemies[enemy], place);
+                    nearest = enemy + 1;
+                }
+            CHECK_EQUAL(test_agent(battle, id)->engaged, nearest);
+        }
+    }
 }
