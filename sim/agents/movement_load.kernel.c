@@ -7,7 +7,10 @@
 #include "sim/space/neighbour_lanes.h"
 
 enum {
-    BATCH = 64
+    BATCH = 64,
+    CACHED_AGENTS = 16384, /* a world of up to this many needs no prefetching */
+    PREFETCH_ROWS = 16,
+    PREFETCH_LEAD = 64, /* rows */
 };
 
 static const float BRAKING = 0.8F;       /* the share of its acceleration that an agent plans to stop with */
@@ -82,6 +85,42 @@ LANES_INLINE void copy_batch(batch *agents, const mover_run *runs, const uint64_
     }
     for (uint32_t slot = count; slot % LANES != 0; slot++)
         copy_fixture(agents, slot);
+}
+
+LANES_INLINE void prefetch_rows(const void *column, size_t row_bytes, uint32_t row)
+{
+    for (size_t offset = 0; offset < PREFETCH_ROWS * row_bytes; offset += MEMORY_CACHE_LINE)
+        __builtin_prefetch((const char *)column + row * row_bytes + offset);
+}
+
+#define PREFETCH(column, row) prefetch_rows((column), sizeof *(column), (row))
+
+/* A few chunks are read side by side, each roughly in order: more streams than a processor follows by itself. */
+LANES_INLINE void prefetch_beyond(const movement *self, const uint64_t *entries, uint32_t count)
+{
+    uint64_t leaders = 0;
+
+    for (uint32_t slot = 0; slot < count; slot++)
+        leaders |= (uint64_t)(entries[slot] % PREFETCH_ROWS == 0) << slot;
+    for (; leaders != 0; leaders &= leaders - 1) {
+        uint64_t entry = entries[__builtin_ctzll(leaders)];
+        const body_run *bodies = &self->sort.runs.items[neighbour_run(entry)];
+        const mover_run *movers = &self->runs.items[neighbour_run(entry)];
+        uint32_t row = neighbour_row(entry) + PREFETCH_LEAD;
+
+        if (row + PREFETCH_ROWS > bodies->count || !movers->mobility)
+            continue;
+        PREFETCH(bodies->position, row);
+        PREFETCH(bodies->radius, row);
+        PREFETCH(bodies->id, row);
+        PREFETCH(bodies->team, row);
+        PREFETCH(movers->velocity, row);
+        PREFETCH(movers->facing, row);
+        PREFETCH(movers->mass, row);
+        PREFETCH(movers->goal, row);
+        PREFETCH(movers->mobility, row);
+        PREFETCH(movers->gaze, row);
+    }
 }
 
 /* A vector of agents, and what has been worked out about them so far. */
@@ -248,6 +287,8 @@ void SIMD_NAME(movement_load)(movement *self, uint32_t range_first, uint32_t ran
     for (uint32_t first = range_first; first < range_end; first += BATCH) {
         uint32_t count = min_u32(BATCH, range_end - first);
 
+        if (self->sort.grid.count > CACHED_AGENTS)
+            prefetch_beyond(self, self->sort.grid.entries + first, count);
         neighbour_sort_fill(&self->sort, first, first + count);
         copy_batch(&agents, self->runs.items, self->sort.grid.entries + first, count, routed);
         for (uint32_t slot = 0; slot < count; slot += LANES)

@@ -65,11 +65,11 @@ Pb__Squad *squads_describe_at(const squads *self, uint32_t index, arena *arena);
 uint32_t squads_find(const squads *self, const char *name);
 
 /* As squads_find, for a name in a request's body: an unknown one is INVALID_ARGUMENT at path.field. */
-bool squads_resolve(const squads *self, const char *name, const mu_path *path, const char *field, uint32_t *squad,
+bool squads_resolve(const squads *self, const char *name, const mu_path *path, const char *field, uint32_t *id,
                     mu_error *error);
 
 /* Empty for SQUAD_NONE or ROLE_NONE. */
-const char *squads_name(const squads *self, uint32_t squad);
+const char *squads_name(const squads *self, uint32_t id);
 const char *squads_role_name(const squads *self, uint32_t role);
 
 /* Roles run from 1 to squads_role_count. Finding ignores letter case, and gives ROLE_NONE for one never used. */
@@ -80,13 +80,13 @@ uint32_t squads_find_role(const squads *self, const char *role);
 bool squads_check_role(const squads *self, const char *role, const mu_path *path, mu_error *error);
 
 /* Agents keep their role when they change squad; SQUAD_NONE takes them out, and the role goes too. */
-void squads_join(squads *self, const uint32_t *agents, uint32_t count, uint32_t squad);
+void squads_join(squads *self, const uint32_t *agents, uint32_t count, uint32_t id);
 
 /* An empty role clears it. Agents in no squad are passed over. */
-void squads_set_role(squads *self, const uint32_t *agents, uint32_t count, const char *role);
+void squads_set_role(squads *self, const uint32_t *agents, uint32_t count, const char *name);
 
 /* By rising id. */
-mu_ids squads_members(const squads *self, uint32_t squad);
+mu_ids squads_members(const squads *self, uint32_t id);
 
 /* Slots are dealt at the start of a tick. An input that reads them first calls this; it is free if none is due. */
 void squads_deal_slots(squads *self);
