@@ -84,8 +84,10 @@ static muster muster_members(const squads *self, uint32_t id)
         mu_view agent = ecs_view(self->agents, ids.items[index]);
         const mobility *legs = ecs_view_get(agent, self->mobility_column);
 
-        member_of(self, agent)->slot = legs && legs->speed > 0 ? member_of(self, agent)->slot : SLOT_NONE;
-        if (legs && legs->speed > 0)
+        member_of(self, agent)->rooted = !legs || legs->speed == 0;
+        if (member_of(self, agent)->rooted)
+            member_of(self, agent)->slot = SLOT_NONE;
+        else
             movers.views[movers.count++] = agent;
     }
     return movers;
@@ -345,10 +347,10 @@ void squads_march(void *context)
 
 goal_progress squad_regroup(squad_member *member, goal *current, vec2 *gaze)
 {
-    member->following = true;
+    member->following = !member->rooted;
     if (member->slot == SLOT_NONE) {
         goal_clear(current);
-        return GOAL_UNDER_WAY;
+        return member->rooted ? GOAL_UNREACHABLE : GOAL_UNDER_WAY;
     }
     *gaze = member->outward;
     if (member->slot == SLOT_MARCHING) {

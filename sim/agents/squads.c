@@ -43,7 +43,7 @@ const mu_element SQUAD_MEMBER = {
                   MU_FIELD(squad_member, role, MU_RANGE(0, SQUADS_MAX_ROLES)), MU_FLOATS(squad_member, raw, PLACES),
                   MU_FLOATS(squad_member, smoothed, PLACES), MU_FLOATS(squad_member, outward, UNIT),
                   MU_FLOATS(squad_member, offset, PLACES), MU_FIELD(squad_member, slot, SLOTS),
-                  MU_FIELD(squad_member, following), MU_FIELD(squad_member, in_step)),
+                  MU_FIELD(squad_member, following), MU_FIELD(squad_member, in_step), MU_FIELD(squad_member, rooted)),
 };
 
 const mu_relation MEMBER_OF = {

@@ -39,6 +39,7 @@ typedef struct squad_member {
     uint8_t slot;   /* a slot_state */
     bool following; /* it was sent to its slot in the last tick */
     bool in_step;   /* it is keeping up with its slot on the march */
+    bool rooted;    /* it was passed over when slots were dealt, since it cannot move */
 } squad_member;
 
 extern const mu_element SQUAD_MEMBER;

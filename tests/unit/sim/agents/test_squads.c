@@ -161,6 +161,47 @@ TEST(a_squad_without_a_destination_stays_put_until_it_regroups_about_its_centre)
     CHECK(!test_agent(battle, 1)->ordered);
 }
 
+TEST(a_regroup_ends_for_a_member_that_has_no_speed)
+{
+    world *battle = squad_world("", "'facing': 0", 2);
+
+    test_input(battle, "{'putTemplate': {'id': 'statue', 'movement': {'speed': 0}}}");
+    test_input(battle, "{'spawn': {'template': 'statue', 'at': {'x': 5, 'y': 5}, 'squad': 'alpha'}}");
+    test_input(battle, "{'order': {'agents': {'ids': [3]}, 'command': 'regroup'}}");
+    test_step(battle, 5);
+    CHECK(!test_agent(battle, 3)->ordered);
+}
+
+TEST(a_squad_halts_when_its_destination_is_taken_away)
+{
+    world *battle = squad_world("", "'destination': {'x': 200, 'y': 30}", 4);
+
+    test_step(battle, 60);
+    test_input(battle, "{'putSquad': {'id': 'alpha'}}");
+    test_step(battle, 30);
+
+    vec2 halted = test_position(battle, 1);
+    test_step(battle, 30);
+    CHECK(vec2_equal(test_position(battle, 1), halted));
+    CHECK(alpha(battle)->center == NULL);
+}
+
+TEST(a_squad_turns_about_where_it_stands)
+{
+    world *battle = squad_world("", "'destination': {'x': 20, 'y': 30}, 'facing': 0", 25);
+    vec2 before[26];
+
+    test_step(battle, 30);
+    for (uint32_t id = 1; id <= 25; id++)
+        before[id] = test_position(battle, id);
+    test_input(battle, "{'putSquad': {'id': 'alpha', 'destination': {'x': 20, 'y': 30}, 'facing': 180}}");
+    test_step(battle, 60);
+    for (uint32_t id = 1; id <= 25; id++) {
+        CHECK(vec2_distance(before[id], test_position(battle, id)) < 0.1F);
+        CHECK_NEAR(fabsf(test_agent(battle, id)->yaw), 180, 0.1);
+    }
+}
+
 TEST(a_march_goes_on_the_same_from_a_snapshot)
 {
     world *battle = squad_world("'obstacles': [" WALL(0, 48) "]", "'destination': {'x': 80, 'y': 30}", 16);
