@@ -264,7 +264,6 @@ void movement_destroy(movement *self)
     neighbour_sort_free(&self->sort);
     LIST_FREE(self->memory, &self->runs);
     mu_free(self->memory, self->columns);
-    mu_free(self->memory, self->crowd.contacts);
     mu_free(self->memory, self->range_slack);
     mu_free(self->memory, self);
 }

@@ -17,16 +17,19 @@ static const float KNOCK_END = 0.02F;       /* metres: the rest is taken in one 
 static bool reserve_columns(movement *self)
 {
     crowd *bodies = &self->crowd;
+    uint32_t **contacts = bodies->contacts;
     uint32_t count = self->sort.grid.count;
     void *const columns[] = {&bodies->stance,     &bodies->place_x,      &bodies->place_y, &bodies->want_x,
                              &bodies->want_y,     &bodies->remaining,    &bodies->reach,   &bodies->velocity_x,
                              &bodies->velocity_y, &bodies->speed,        &bodies->cruise,  &bodies->give,
                              &bodies->squeeze,    &bodies->acceleration, &bodies->moved_x, &bodies->moved_y,
-                             &bodies->parted_x,   &bodies->parted_y,     &bodies->margin,  &bodies->flow};
+                             &bodies->parted_x,   &bodies->parted_y,     &bodies->margin,  &bodies->flow,
+                             &contacts[0],        &contacts[1],          &contacts[2],     &contacts[3],
+                             &contacts[4],        &contacts[5],          &contacts[6],     &contacts[7]};
 
+    _Static_assert(AVOIDANCE_CONTACT_COLUMNS == 8, "each is listed above");
     self->columns = neighbour_columns(self->memory, self->columns, count, columns, COUNT_OF(columns));
-    return self->columns && MEMORY_SCRATCH(self->memory, self->range_slack, count / RANGE_BODIES + 1) &&
-           MEMORY_SCRATCH(self->memory, bodies->contacts, (size_t)(count + NEIGHBOURS_GROUP) * AVOIDANCE_CONTACT_WORDS);
+    return self->columns && MEMORY_SCRATCH(self->memory, self->range_slack, count / RANGE_BODIES + 1);
 }
 
 static void load_range(void *context, uint32_t first, uint32_t end, uint32_t worker)

@@ -21,7 +21,7 @@ typedef enum stance {
 enum {
     FLOW_PLACE_BITS = 0xFFFF,
     AVOIDANCE_OUTCOME_BODIES = 256,
-    AVOIDANCE_CONTACT_WORDS = 8, /* for each body */
+    AVOIDANCE_CONTACT_COLUMNS = 8,
 };
 
 typedef struct crowd {
@@ -47,7 +47,7 @@ typedef struct crowd {
     /* Between passes. The last leaves where each body ends up in moved_x and moved_y. */
     float *moved_x, *moved_y;
     float *parted_x, *parted_y;
-    uint32_t *contacts;
+    uint32_t *contacts[AVOIDANCE_CONTACT_COLUMNS];
 } crowd;
 
 /* Making good less than this share of its preferred velocity is getting nowhere. */

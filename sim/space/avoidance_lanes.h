@@ -8,21 +8,16 @@
 #define TOUCH 0.1F /* radii of gap that still count as touching */
 
 /*
- * Steering narrows each span to the bodies that could come to touch, and notes it, so that parting need not search. A
- * block's first vector holds how many spans it has, and its lanes that are in a pile. Then comes a vector for each span
- * that fits, with each lane's first body above its count.
+ * Steering narrows each span to the bodies that could come to touch, and notes it, so that parting need not search.
+ * In the first column of contacts, a block has how many spans it noted and its lanes that are in a pile. Each further
+ * column holds one span, with each lane's first body above its count.
  */
 enum {
     CONTACT_SPANS,
     CONTACT_PILED,
-    MAX_CONTACT_SPANS = AVOIDANCE_CONTACT_WORDS - 1,
+    MAX_CONTACT_SPANS = AVOIDANCE_CONTACT_COLUMNS - 1,
     CONTACT_COUNT_BITS = 10
 };
-
-LANES_INLINE uint32_t *contacts_of(const crowd *bodies, int32_t first)
-{
-    return bodies->contacts + (size_t)first * AVOIDANCE_CONTACT_WORDS;
-}
 
 LANES_INLINE lane_mask has_stance(const crowd *bodies, int32_t first, stance wanted)
 {

@@ -130,10 +130,11 @@ static __attribute__((noinline)) parting part_by_search(parting state)
     return state;
 }
 
-LANES_INLINE void part_as_noted(parting *state, const uint32_t *noted)
+LANES_INLINE void part_as_noted(parting *state, uint32_t count)
 {
-    for (uint32_t span = 1; span <= noted[CONTACT_SPANS]; span++) {
-        ints packed = ints_select(state->own.active, ints_load(noted + (size_t)span * LANES), ints_of(0));
+    for (uint32_t span = 1; span <= count; span++) {
+        ints packed =
+            ints_select(state->own.active, ints_load(state->bodies->contacts[span] + state->own.first), ints_of(0));
         ints first = (ints)((words)packed >> CONTACT_COUNT_BITS);
         lane_spans spans = {first, first + (packed & ((1 << CONTACT_COUNT_BITS) - 1)), mask_from_bits(0)};
 
@@ -144,7 +145,7 @@ LANES_INLINE void part_as_noted(parting *state, const uint32_t *noted)
 /* Backs the block off from its overlaps, and leaves the result in `at`, at most a step from where it began the tick. */
 LANES_INLINE parting part_block(const crowd *bodies, int32_t first, const float *x, const float *y, lane_mask settling)
 {
-    const uint32_t *noted = contacts_of(bodies, first);
+    const uint32_t *noted = bodies->contacts[0] + first;
     parting state = {bodies,
                      block_at(bodies, first),
                      x,
@@ -164,7 +165,7 @@ LANES_INLINE parting part_block(const crowd *bodies, int32_t first, const float 
     if (noted[CONTACT_SPANS] >= MAX_CONTACT_SPANS)
         state = part_by_search(state);
     else
-        part_as_noted(&state, noted);
+        part_as_noted(&state, noted[CONTACT_SPANS]);
 
     lane_vectors step = vectors_subtract(vectors_add(state.at, state.push), state.own.at);
     step = vectors_limit(step, floats_load(bodies->speed + first) * bodies->seconds);

@@ -27,7 +27,6 @@ typedef struct steering {
     floats most_pace; /* that those bodies leave it */
     floats buried;
     lane_spans contacts; /* within the span in hand */
-    uint32_t *noted;
     uint32_t noted_count;
 } steering;
 
@@ -93,7 +92,7 @@ LANES_INLINE void steer_spans(void *context, lane_spans spans)
     lane_mask some = ints_less(state->contacts.first, state->contacts.end);
     words packed =
         (words)state->contacts.first << CONTACT_COUNT_BITS | (words)(state->contacts.end - state->contacts.first);
-    ints_store(state->noted + (size_t)min_u32(state->noted_count + 1, MAX_CONTACT_SPANS) * LANES,
+    ints_store(state->bodies->contacts[min_u32(state->noted_count + 1, MAX_CONTACT_SPANS)] + state->own.first,
                ints_select(some, (ints)packed, ints_of(0)));
     state->noted_count += mask_any(some);
 
@@ -138,7 +137,6 @@ LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
         .flow = ints_load(bodies->flow + first),
         .least_gap = floats_of(1e6F),
         .most_pace = floats_of(1e6F),
-        .noted = contacts_of(bodies, first),
     };
 
     if (mask_any(own.active))
@@ -149,8 +147,8 @@ LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
     lane_vectors desired = desired_velocity(&state, pace);
     if (mask_any(piled))
         desired = vectors_select(piled, vectors_scale(scatter(ints_load(bodies->grid->id + first)), speed), desired);
-    state.noted[CONTACT_SPANS] = state.noted_count;
-    state.noted[CONTACT_PILED] = mask_bits(piled);
+    bodies->contacts[0][first + CONTACT_SPANS] = state.noted_count;
+    bodies->contacts[0][first + CONTACT_PILED] = mask_bits(piled);
 
     lane_vectors velocity = vectors_load(bodies->velocity_x, bodies->velocity_y, first);
     floats most_change = floats_load(bodies->acceleration + first) * bodies->seconds;

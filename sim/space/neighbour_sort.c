@@ -4,6 +4,7 @@
 
 enum {
     BUCKETS_PER_BODY = 2,
+    BUCKET_PADDING = 64, /* for the two that end the table, and for prefetches beyond them */
     MAX_BUCKET_SHIFT = 16,
     MAX_ROWS = 1 << 15,
     MAX_COLUMNS = 1 << 22, /* a float holds each exactly */
@@ -52,7 +53,8 @@ static bool reserve(neighbour_sort *sort, uint32_t count)
     return sort->columns && MEMORY_SCRATCH(sort->memory, grid->team, count + NEIGHBOURS_GROUP) &&
            MEMORY_SCRATCH(sort->memory, grid->entries, count) &&
            MEMORY_SCRATCH(sort->memory, grid->group_teams, count / NEIGHBOURS_GROUP + 1) &&
-           MEMORY_SCRATCH(sort->memory, grid->bucket_first, count * BUCKETS_PER_BODY + NEIGHBOURS_MAX_CLASSES + 2);
+           MEMORY_SCRATCH(sort->memory, grid->bucket_first,
+                          count * BUCKETS_PER_BODY + NEIGHBOURS_MAX_CLASSES + BUCKET_PADDING);
 }
 
 static void measure_runs(void *context, uint32_t first, uint32_t end, uint32_t worker)

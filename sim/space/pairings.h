@@ -120,6 +120,12 @@ LANES_INLINE void span_class(const neighbours *grid, const size_class *size, con
         lane_spans spans = {ints_gather(grid->bucket_first, (key + left) >> grid->bucket_shift),
                             ints_gather(grid->bucket_first + 1, (key + right) >> grid->bucket_shift),
                             mask_from_bits(0)};
+        /* The next blocks will want the buckets that follow, and a gather that misses the cache is slow. */
+        const uint32_t *later =
+            grid->bucket_first + min_u32((uint32_t)(key + right)[LANES - 1] >> grid->bucket_shift, grid->bucket_count);
+        __builtin_prefetch(later + 32);
+        __builtin_prefetch(later + 48);
+
         uint32_t too_long = mask_bits(lanes & ints_less(most, spans.end - spans.first));
         if (too_long != 0)
             spans = trim_spans(grid, spans, too_long,

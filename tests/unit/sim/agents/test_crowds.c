@@ -215,6 +215,28 @@ TEST(a_hundred_thousand_on_one_spot_start_to_spread_every_way)
         CHECK(quadrants[quadrant] > 20000);
 }
 
+TEST(bodies_at_the_limits_of_size_speed_and_mass_stay_on_the_terrain)
+{
+    static const float RADII[] = {AGENT_MIN_RADIUS, 0.05F, 0.5F, 4, AGENT_MAX_RADIUS};
+    static const float SPEEDS[] = {0, 1e-30F, 3, AGENT_MAX_SPEED};
+    static const float MASSES[] = {0.001F, 1, 1e6F};
+    yard *field = yard_with_door(4);
+
+    for (uint32_t index = 0; index < 240; index++) {
+        uint32_t id = yard_add(field, (body_kind){RADII[index % 5], SPEEDS[index % 4], MASSES[index % 3]},
+                               (vec2){index % 7 == 0 ? 0 : 45, 50});
+
+        if (yard_goal(field, id))
+            goal_set(yard_goal(field, id), (goal_kind)(index / 4 % 5), (vec2){index % 11 == 0 ? 1e9F : 70, 50}, 0);
+    }
+    yard_step(field, 40);
+    for (uint32_t id = 1; id <= 240; id++) {
+        CHECK(terrain_contains(field->ground, yard_position(field, id)));
+        CHECK(!terrain_blocked(field->ground, yard_position(field, id)));
+        CHECK_NEAR(vec2_length(*(const vec2 *)mu_get(field->agents, id, &FACING)), 1, 1e-4);
+    }
+}
+
 /* Every path of the kernels: a crossing, all sizes, posts, a wall, a pile, and enough bodies to split every pass. */
 static uint64_t hash_after_medley(unsigned threads, simd_level simd, bool shuffled)
 {
