@@ -226,9 +226,10 @@ LANES_INLINE floats margin_of(const movement *self, const loading *own)
     lane_mask finished =
         state_is(own, KIND_SHIFT, GOAL_NONE) | mask_without(state_is(own, KIND_SHIFT, GOAL_GO), own->under_way);
     lane_mask on_route = state_is(own, ROUTE_SHIFT, WAYPOINT_VIA) | state_is(own, ROUTE_SHIFT, WAYPOINT_WAIT);
-    floats margin =
-        self->crowd.walled ? floats_where(own->walking, floats_of(-1)) : floats_max(to_edge - ROUNDING, floats_of(0));
+    floats margin = to_edge - ROUNDING;
 
+    if (self->crowd.walled)
+        margin = floats_min(margin, floats_where(own->walking, floats_of(-1)));
     margin = floats_select(finished | own->held, margin,
                            floats_min(margin, floats_select(on_route, floats_of(-1), to_change - ROUNDING)));
     return floats_select(floats_less(floats_of(0), pending), floats_of(-1), margin);
