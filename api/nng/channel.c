@@ -84,14 +84,15 @@ static void retire(void *context)
     api_publisher *publisher = channel->publisher;
     api_channel **link = &publisher->retiring;
 
-    pub_socket_close(&channel->socket);
+    const bool closed = pub_socket_close(&channel->socket);
     pthread_mutex_lock(&publisher->lock);
     while (*link != channel)
         link = &(*link)->next_retiring;
     *link = channel->next_retiring;
     pthread_cond_broadcast(&publisher->retired);
     pthread_mutex_unlock(&publisher->lock);
-    free(channel);
+    if (closed)
+        free(channel);
 }
 
 /* On the sender, so after all that the channel had queued. */

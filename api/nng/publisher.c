@@ -136,7 +136,7 @@ void api_publisher_stop(api_publisher *publisher)
         api_workers_post(publisher->closers, &publisher->closing);
         stopped = api_workers_stop(publisher->closers, STOP_SECONDS);
     }
-    if (!stopped) {
+    if (!stopped || publisher->gate.abandoned) {
         api_log_print(&publisher->options.log, API_LOG_WARNING, "NNG did not close in time, and is left as it is");
         return;
     }

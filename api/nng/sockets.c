@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "api/access/checks.h"
+#include "api/nng/closing.h"
 
 /* A subscriber has nothing to say, but NNG would buffer whatever it sent. */
 enum {
@@ -134,11 +135,12 @@ bool pub_socket_open(pub_socket *socket, pub_gate *gate, const char *url, const 
     return status == 0 || mu_fail(error, MU_UNAVAILABLE, "cannot listen for NNG on %s: %s", url, nng_strerror(status));
 }
 
-void pub_socket_close(pub_socket *socket)
+bool pub_socket_close(pub_socket *socket)
 {
-    if (socket->open)
-        nng_close(socket->socket);
-    socket->open = false;
+    if (!socket->open || api_nng_close(socket->socket))
+        return true;
+    socket->gate->abandoned = true;
+    return false;
 }
 
 static void fit_depth(pub_socket *socket, size_t size, double now)

@@ -14,6 +14,7 @@ typedef struct pub_gate {
     uint16_t dashboard_port;
     uint32_t max_subscribers;
     atomic_uint subscribers;
+    atomic_bool abandoned; /* by a socket that would not close */
 } pub_gate;
 
 typedef struct pub_socket {
@@ -31,7 +32,9 @@ typedef struct pub_socket {
  * fails. */
 bool pub_socket_open(pub_socket *socket, pub_gate *gate, const char *url, const api_certificate *certificate,
                      mu_error *error);
-void pub_socket_close(pub_socket *socket);
+
+/* False if NNG did not let go of it, after which neither it nor its gate may be freed. */
+bool pub_socket_close(pub_socket *socket);
 
 /* Takes over the message, and never waits. One thread sends. */
 void pub_socket_send(pub_socket *socket, nng_msg *message, double now);

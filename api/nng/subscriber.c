@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "api/access/certificate.h"
+#include "api/nng/closing.h"
 
 enum {
     LARGEST_MESSAGE_BYTES = 1 << 30,
@@ -104,7 +105,7 @@ void api_subscriber_close(api_subscriber *subscriber)
     if (subscriber == NULL)
         return;
     if (nng_socket_id(subscriber->socket) > 0)
-        nng_close(subscriber->socket);
+        api_nng_close(subscriber->socket);
     nng_msg_free(subscriber->message);
     free(subscriber);
 }
