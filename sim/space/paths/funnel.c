@@ -1,5 +1,7 @@
 #include "sim/space/paths/funnel.h"
 
+#define CROSSING_PLAY 1.0f /* cells to either side */
+
 /*
  * A place along the corridor. Each doorway is passed as two gates, a margin before it and a margin after, which keeps
  * the string off the walls beside it as well as off its ends. The last gate is the end itself.
@@ -15,6 +17,18 @@ typedef struct edge {
     gate at;
 } edge;
 
+/* A string knows nothing of costs, so where they change it is held near to where the search crossed. */
+static gate gate_into(const mesh_node *next, float cost_before, vec2 left, vec2 right, vec2 crossing)
+{
+    vec2 along = vec2_unit(vec2_subtract(right, left), (vec2){0, 0});
+
+    if (next->area->cost != cost_before) {
+        left = vec2_advance(left, along, max_float(vec2_distance(left, crossing) - CROSSING_PLAY, 0));
+        right = vec2_advance(right, along, -max_float(vec2_distance(right, crossing) - CROSSING_PLAY, 0));
+    }
+    return (gate){left, right, next, false};
+}
+
 static gate next_gate(const mesh_search *search, gate at, vec2 end)
 {
     if (!at.after) {
@@ -23,7 +37,8 @@ static gate next_gate(const mesh_search *search, gate at, vec2 end)
     }
     if (!at.next->link)
         return (gate){end, end, NULL, false};
-    return (gate){at.next->link->right, at.next->link->left, &search->nodes.items[at.next->parent], false};
+    return gate_into(&search->nodes.items[at.next->parent], at.next->area->cost, at.next->link->right,
+                     at.next->link->left, at.next->way.corner);
 }
 
 static void gate_posts(gate at, float margin, vec2 *left, vec2 *right)
@@ -75,7 +90,7 @@ void funnel_pull(const mesh_search *search, const mesh_departure *way, vec2 star
     edge apex = {start, {end, end, NULL, false}};
 
     if (way->link)
-        apex.at = (gate){way->link->left, way->link->right, way->node, false};
+        apex.at = gate_into(way->node, way->own_cost, way->link->left, way->link->right, way->crossing);
     path->count = path->work = 0;
     path->complete = false;
     while (path->count < FUNNEL_MAX_CORNERS && !path->complete) {

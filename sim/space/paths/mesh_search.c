@@ -3,6 +3,11 @@
 /* Overrating the distance still to go gives up a little length for far fewer areas visited. */
 #define HASTE 1.1f
 
+/* In cells: how much a second way into an area must gain, at its own doorway, to be followed as well. */
+#define SLACK 8.0f
+
+#define NO_NODE UINT32_MAX
+
 void mesh_search_release(mesh_search *self)
 {
     LIST_FREE(self->memory, &self->nodes);
@@ -38,10 +43,13 @@ static inline float off_doorway(const mesh_link *link, vec2 point)
     return fabsf(link->left.x == link->right.x ? point.x - link->left.x : point.y - link->left.y);
 }
 
-/* Where the shortest way from `from` to `to` that touches the doorway's line does so. */
-static inline vec2 crossing(const mesh_link *link, vec2 from, vec2 to)
+/*
+ * About where the cheapest way from `from` to `to` that touches the doorway's line does so. Like light, it crosses dear
+ * ground more squarely: `ratio` is the cost after the line over the cost before it.
+ */
+static inline vec2 crossing(const mesh_link *link, vec2 from, vec2 to, float ratio)
 {
-    float before = off_doorway(link, from);
+    float before = ratio * off_doorway(link, from);
     return vec2_advance(from, vec2_subtract(to, from), before / (before + off_doorway(link, to) + 1e-6f));
 }
 
@@ -73,7 +81,7 @@ static inline void turn_at(sight *way, vec2 corner, float cost)
 /* Whether the way to `target` leaves the sight by the side on which it was narrowed, and so should turn sooner. */
 static inline bool leaves_sight(const mesh_link *link, const sight *way, vec2 target, bool *to_the_left)
 {
-    vec2 best = crossing(link, way->corner, target);
+    vec2 best = crossing(link, way->corner, target, 1);
     vec2 along = vec2_subtract(link->right, link->left);
 
     *to_the_left = !vec2_equal(way->left, link->left) && vec2_dot(vec2_subtract(best, way->left), along) < 0;
@@ -94,7 +102,8 @@ static inline sight pass(const sight *from, float cost, const mesh_link *link, v
         way.right = link->right;
     }
 
-    vec2 through = onto_doorway(way.left, way.right, crossing(link, way.corner, target));
+    float ratio = link->to->cost == cost ? 1 : link->to->cost * link->to->cost / (cost * cost);
+    vec2 through = onto_doorway(way.left, way.right, crossing(link, way.corner, target, ratio));
     way.whole = link->to->cost != cost || off_doorway(link, way.corner) < 1e-3f;
     if (way.whole)
         turn_at(&way, through, cost);
@@ -106,6 +115,7 @@ static inline sight pass(const sight *from, float cost, const mesh_link *link, v
 
 static inline bool add_node(mesh_search *self, mesh_node node)
 {
+    node.sibling = mesh_search_visited(self, node.area) ? node.area->node : NO_NODE;
     if (!LIST_PUSH(self->memory, &self->nodes, node))
         return false;
     node.area->visit = self->visit;
@@ -113,23 +123,63 @@ static inline bool add_node(mesh_search *self, mesh_node node)
     return true;
 }
 
+/* The cost from the goal, by way of a node's doorway, to a point of its area. */
+static inline float cost_to(const mesh_node *node, vec2 point)
+{
+    const sight *way = &node->way;
+    vec2 through = way->whole ? way->corner : onto_doorway(way->left, way->right, crossing(node->link, way->corner, point, 1));
+
+    return way->cost + node->area->cost * (vec2_distance(way->corner, through) + vec2_distance(through, point));
+}
+
+/* Whether one way into an area is nearly as good as another, even for the ground at the other's doorway. */
+static inline bool stands_for(const mesh_node *one, const mesh_node *other)
+{
+    vec2 middle = vec2_scale(vec2_add(other->way.left, other->way.right), 0.5f);
+    return cost_to(one, middle) <= cost_to(other, middle) + SLACK;
+}
+
+static inline bool is_small(const mesh_area *area)
+{
+    return area->cost * max_float(area->high.x - area->low.x, area->high.y - area->low.y) <= SLACK / 2;
+}
+
+/* Keeps a way into an area that has some already, if it betters one that is still queued or serves another part. */
+static void offer(mesh_search *self, const mesh_node *node)
+{
+    bool small = is_small(node->area);
+
+    for (uint32_t number = node->area->node; number != NO_NODE; number = self->nodes.items[number].sibling) {
+        mesh_node *rival = &self->nodes.items[number];
+
+        if (!rival->settled && node->way.score < rival->way.score && (small || stands_for(node, rival))) {
+            *rival = (mesh_node){node->area, node->link, node->parent, rival->sibling, false, node->way};
+            frontier_push(self->memory, &self->queue, node->way.score, number);
+            return;
+        }
+        if (small || stands_for(rival, node))
+            return;
+    }
+    if (add_node(self, *node))
+        frontier_push(self->memory, &self->queue, node->way.score, node->area->node);
+}
+
 static void follow(mesh_search *self, uint32_t parent, const mesh_link *link)
 {
+    const mesh_node *from = &self->nodes.items[parent];
     mesh_area *area = link->to;
     bool visited = mesh_search_visited(self, area);
 
-    if (visited && self->nodes.items[area->node].settled)
+    if (visited && (area == self->nodes.items[from->parent].area ||
+                    (self->nodes.items[area->node].settled && is_small(area))))
         return;
 
-    const mesh_node *from = &self->nodes.items[parent];
-    vec2 middle = vec2_scale(vec2_add(area->low, area->high), 0.5f);
-    vec2 target = onto_doorway(self->low, self->high, middle);
-    mesh_node node = {area, link, parent, false, pass(&from->way, from->area->cost, link, target, HASTE)};
-
-    if (visited ? node.way.score >= self->nodes.items[area->node].way.score : !add_node(self, node))
-        return;
-    self->nodes.items[area->node] = node;
-    frontier_push(self->memory, &self->queue, node.way.score, area->node);
+    vec2 target = onto_doorway(self->low, self->high, vec2_scale(vec2_add(area->low, area->high), 0.5f));
+    mesh_node node = {area, link, parent, NO_NODE, false, pass(&from->way, from->area->cost, link, target, HASTE)};
+    if (visited)
+        offer(self, &node);
+    else if (add_node(self, node))
+        frontier_push(self->memory, &self->queue, node.way.score, area->node);
 }
 
 static bool may_go_on(const mesh_search *self)
@@ -137,10 +187,10 @@ static bool may_go_on(const mesh_search *self)
     return self->queue.count > 0 && self->nodes.count < MESH_SEARCH_MAX_AREAS;
 }
 
-/* The next area to look beyond, with its links ready and paid for; NULL if the queue held an old entry. */
-static mesh_area *settle_next(mesh_search *self, mesh *over)
+/* Gives a node's area, with its links ready and paid for; or NULL if the node was settled already. */
+static mesh_area *settle(mesh_search *self, mesh *over, uint32_t number)
 {
-    mesh_node *node = &self->nodes.items[frontier_pop(&self->queue)];
+    mesh_node *node = &self->nodes.items[number];
 
     if (node->settled)
         return NULL;
@@ -156,39 +206,50 @@ void mesh_search_run(mesh_search *self, mesh *over, mesh_area *area, vec2 goal)
         frontier_push(self->memory, &self->queue, 0, 0);
 
     while (self->unreached > 0 && may_go_on(self)) {
-        if (!(area = settle_next(self, over)))
+        uint32_t number = frontier_pop(&self->queue);
+
+        if (!(area = settle(self, over, number)))
             continue;
         self->unreached -= area->wanted == self->visit;
+        area->wanted = 0;
         for (uint32_t i = 0; i < area->link_count; i++)
-            follow(self, area->node, &area->links[i]);
+            follow(self, number, &area->links[i]);
     }
 }
 
-/* An area has one node but may have several ways out, and which is best depends on where in it one stands. */
+static void try_departure(const mesh_search *self, const mesh_area *area, const mesh_link *link, vec2 point,
+                          mesh_departure *way)
+{
+    const mesh_link back = {(mesh_area *)area, link->right, link->left};
+
+    for (uint32_t number = link->to->node; number != NO_NODE; number = self->nodes.items[number].sibling) {
+        const mesh_node *node = &self->nodes.items[number];
+
+        if (node->link && self->nodes.items[node->parent].area == area)
+            continue;
+        sight last = pass(&node->way, link->to->cost, &back, point, area->cost);
+        if (last.score < way->cost)
+            *way = (mesh_departure){link, node, last.corner, area->cost, last.score};
+    }
+}
+
+/* Which way out of an area is best depends on where in it one stands. */
 bool mesh_search_depart(const mesh_search *self, mesh *over, const mesh_area *area, vec2 point, mesh_departure *way)
 {
+    *way = (mesh_departure){.cost = INFINITY};
     if (!mesh_search_visited(self, area))
         return false;
-    if (area->node == 0) {
-        *way = (mesh_departure){.cost = area->cost * vec2_distance(point, self->nodes.items[0].way.corner)};
+    if (area == self->nodes.items[0].area)
+        way->cost = cost_to(&self->nodes.items[0], point);
+    if (way->cost < INFINITY && area->cost == 1)
         return true;
-    }
 
-    *way = (mesh_departure){.cost = INFINITY};
     mesh_link_area(over, area);
     over->account->work += area->link_count;
-    for (uint32_t i = 0; i < area->link_count; i++) {
-        const mesh_link *link = &area->links[i];
-        const mesh_node *node = mesh_search_visited(self, link->to) ? &self->nodes.items[link->to->node] : NULL;
-        mesh_link back = {(mesh_area *)area, link->right, link->left};
-
-        if (!node || node->parent == area->node)
-            continue;
-        float cost = pass(&node->way, link->to->cost, &back, point, area->cost).score;
-        if (cost < way->cost)
-            *way = (mesh_departure){link, node, cost};
-    }
-    return way->link != NULL;
+    for (uint32_t i = 0; i < area->link_count; i++)
+        if (mesh_search_visited(self, area->links[i].to))
+            try_departure(self, area, &area->links[i], point, way);
+    return way->cost < INFINITY;
 }
 
 /* Nearest first, so that a flood that is cut short has still gone the right way. */
@@ -207,7 +268,7 @@ mesh_area *mesh_search_flood(mesh_search *self, mesh *over, mesh_area *from, vec
     mesh_search_begin(self);
     flood_into(self, from, goal, margin);
     while (may_go_on(self)) {
-        mesh_area *area = settle_next(self, over);
+        mesh_area *area = settle(self, over, frontier_pop(&self->queue));
 
         if (self->nodes.items[area->node].way.score < self->nodes.items[nearest->node].way.score)
             nearest = area;

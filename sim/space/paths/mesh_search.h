@@ -29,6 +29,7 @@ typedef struct mesh_node {
     mesh_area *area;
     const mesh_link *link; /* from the parent's area; NULL at the goal */
     uint32_t parent;
+    uint32_t sibling; /* another way into the same area */
     bool settled;
     sight way;
 } mesh_node;
@@ -47,6 +48,8 @@ typedef struct mesh_search {
 typedef struct mesh_departure {
     const mesh_link *link; /* NULL if the goal is in the traveller's own area */
     const mesh_node *node; /* of the area that the link leads to */
+    vec2 crossing;         /* on the link, if that area's cost is another */
+    float own_cost;        /* of the ground that it stands on */
     float cost;            /* of the whole way */
 } mesh_departure;
 
