@@ -1,6 +1,7 @@
 /* Movement's fragments and processor, and the upkeep of the grid. The step itself is in movement_step.c. */
 #include "sim/agents/movement_internal.h"
 
+#include "sim/agents/navigation.h"
 #include "sim/core/parallel.h"
 
 enum {
@@ -75,7 +76,8 @@ static void list_run(mu_chunk *chunk)
         .mass = mu_chunk_read(chunk, &MASS),
         .goal = mu_chunk_write(chunk, &GOAL),
         .mobility = mu_chunk_write(chunk, &MOBILITY),
-        .waypoint = terrain_is_plain(self->ground) ? NULL : mu_chunk_read(chunk, &WAYPOINT),
+        .waypoint =
+            terrain_is_plain(self->ground) && !mu_chunk_has(chunk, &DETOUR) ? NULL : mu_chunk_read(chunk, &WAYPOINT),
         .gaze = mu_chunk_read(chunk, &GAZE),
     };
     body_run bodies = {.count = chunk->count,

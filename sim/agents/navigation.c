@@ -26,14 +26,15 @@ typedef struct request {
 
 struct navigation {
     /* Saved. */
-    uint32_t clock; /* ticks on terrain that was not plain */
+    uint32_t clock; /* ticks in which any agent had a route */
     int64_t debt;   /* work done beyond the budget */
 
     mu_memory *memory;
     mu_family *agents;
     terrain *ground;
     router *router;
-    mu_query *routed, *unrouted;
+    mu_query *routed;
+    mu_query *unrouted, *unrouted_on_detours, *routed_without_detours;
     float tick_seconds;
     uint32_t check_ticks; /* a power of two */
 
@@ -75,22 +76,26 @@ static void clear_waypoints(mu_chunk *chunk)
     memset(mu_chunk_write(chunk, &WAYPOINT), 0, chunk->count * sizeof(waypoint));
 }
 
-static void take_routes_away(navigation *self)
-{
-    if (!collect(self, self->routed))
-        return;
-    mu_query_each(self->routed, clear_waypoints, self);
-    mu_remove_batch(self->agents, self->ids.items, self->ids.count, &ROUTE);
-    LIST_FREE(self->memory, &self->ids);
-}
-
 static void hand_out_routes(navigation *self)
 {
-    if (collect(self, self->unrouted))
+    bool plain = terrain_is_plain(self->ground);
+
+    if (plain && collect(self, self->routed_without_detours)) {
+        mu_query_each(self->routed_without_detours, clear_waypoints, self);
+        mu_remove_batch(self->agents, self->ids.items, self->ids.count, &ROUTE);
+    }
+    if (collect(self, plain ? self->unrouted_on_detours : self->unrouted))
         mu_add_batch(self->agents, self->ids.items, self->ids.count, &ROUTE, NULL);
+    if (self->ids.items)
+        LIST_FREE(self->memory, &self->ids);
 }
 
 /* ---- Following ---- */
+
+static detour *if_under_way(detour *aside)
+{
+    return aside && aside->kind != DETOUR_NONE ? aside : NULL;
+}
 
 /* Those who stand waiting go before those who can walk on, by about a second. Requests are sorted afterwards. */
 static void file_request(navigation *self, const walker *agent, uint32_t id)
@@ -101,7 +106,7 @@ static void file_request(navigation *self, const walker *agent, uint32_t id)
     cell at = terrain_cell_of(self->ground, agent->place);
 
     way->waited = (uint16_t)min_u32(way->waited + 1U, MAX_URGENCY);
-    self->requests[index] = (request){router_sharing_key(self->ground, agent->goal->place, agent->radius), id,
+    self->requests[index] = (request){router_sharing_key(self->ground, walker_destination(agent), agent->radius), id,
                                       (uint32_t)(at.y >> CROWD_SHIFT << 16 | at.x >> CROWD_SHIFT), NO_REQUEST};
     self->queue[index] = ((uint64_t)(MAX_URGENCY - urgency) << 32 | id) << REQUEST_INDEX_BITS | index;
 }
@@ -115,12 +120,22 @@ static void follow_routes(mu_chunk *chunk)
     goal *goals = mu_chunk_write(chunk, &GOAL);
     route *routes = mu_chunk_write(chunk, &ROUTE);
     waypoint *waypoints = mu_chunk_write(chunk, &WAYPOINT);
+    detour *detours = mu_chunk_write(chunk, &DETOUR);
 
     for (uint32_t row = 0; row < chunk->count; row++) {
-        if (goals[row].kind == GOAL_NONE && routes[row].method == METHOD_NONE && routes[row].need == NEED_NOTHING)
+        if (goals[row].kind == GOAL_NONE && waypoints[row].kind == WAYPOINT_DIRECT && routes[row].method == METHOD_NONE)
             continue;
-        float stride = mobilities[row].speed * mobilities[row].pace * self->tick_seconds;
-        walker agent = {self->ground, places[row], radii[row], stride, &goals[row], &routes[row], &waypoints[row]};
+        float speed = mobilities[row].speed * mobilities[row].pace;
+        detour *aside = if_under_way(detours ? &detours[row] : NULL);
+        walker agent = {.ground = self->ground,
+                        .place = places[row],
+                        .radius = radii[row],
+                        .stride = speed * self->tick_seconds,
+                        .braking = aside ? speed * speed / max_float(2 * mobilities[row].acceleration, 1) : 0,
+                        .goal = &goals[row],
+                        .detour = aside,
+                        .route = &routes[row],
+                        .waypoint = &waypoints[row]};
         bool due = ((self->clock + chunk->ids[row]) & (self->check_ticks - 1)) == 0;
 
         route_follow(&agent, due ? self->check_ticks : 0);
@@ -159,6 +174,7 @@ static walker walker_of(const navigation *self, uint32_t id)
                     .place = *(const vec2 *)mu_view_get(view, &POSITION),
                     .radius = *(const float *)mu_view_get(view, &RADIUS),
                     .goal = mu_view_get(view, &GOAL),
+                    .detour = if_under_way(mu_view_get(view, &DETOUR)),
                     .route = mu_view_get(view, &ROUTE),
                     .waypoint = mu_view_get(view, &WAYPOINT)};
 }
@@ -170,7 +186,7 @@ static journey journey_of(const navigation *self, const request *asking, uint32_
     float spread = crowd >= LEAST_CROWD ? min_float(1.5f * sqrtf((float)crowd), 24) * agent.radius : 0;
 
     return (journey){.from = agent.place,
-                     .to = agent.goal->place,
+                     .to = walker_destination(&agent),
                      .radius = agent.radius,
                      .spread = max_float(spread, agent.route->spread),
                      .side = random_unit(random_bits(0, asking->id, 0, RANDOM_PURPOSE('s', 'i', 'd', 'e')))};
@@ -224,10 +240,6 @@ static void navigate(void *context)
 {
     navigation *self = context;
 
-    if (terrain_is_plain(self->ground)) {
-        take_routes_away(self);
-        return;
-    }
     hand_out_routes(self);
 
     uint32_t agents = mu_query_count(self->routed);
@@ -246,6 +258,21 @@ static void navigate(void *context)
     self->debt = router_work(self->router) > budget ? router_work(self->router) - budget : 0;
 }
 
+static void create_queries(navigation *self, mu_ecs *ecs)
+{
+    mu_family *agents = self->agents;
+
+    self->routed = mu_query_create(ecs, &(mu_query_def){.family = agents,
+                                                        .read = {&POSITION, &RADIUS, &MOBILITY},
+                                                        .write = {&GOAL, &ROUTE, &WAYPOINT},
+                                                        .optional_write = {&DETOUR}});
+    self->unrouted = mu_query_create(ecs, &(mu_query_def){.family = agents, .all = {&GOAL}, .none = {&ROUTE}});
+    self->unrouted_on_detours =
+        mu_query_create(ecs, &(mu_query_def){.family = agents, .all = {&GOAL, &DETOUR}, .none = {&ROUTE}});
+    self->routed_without_detours = mu_query_create(
+        ecs, &(mu_query_def){.family = agents, .write = {&WAYPOINT}, .all = {&ROUTE}, .none = {&DETOUR}});
+}
+
 navigation *navigation_create(mu_ecs *ecs, mu_family *agents, terrain *ground, float tick_seconds)
 {
     navigation *self = MEMORY_NEW(mu_ecs_memory(ecs), navigation, 1);
@@ -259,12 +286,9 @@ navigation *navigation_create(mu_ecs *ecs, mu_family *agents, terrain *ground, f
     for (self->check_ticks = 1; (float)self->check_ticks * tick_seconds < 0.18f;)
         self->check_ticks *= 2;
 
-    MU_ADD_ELEMENTS(ecs, &ROUTE, &GOAL, &WAYPOINT, &MOBILITY);
+    MU_ADD_ELEMENTS(ecs, &ROUTE, &DETOUR, &GOAL, &WAYPOINT, &MOBILITY);
     mu_ecs_add_resource(ecs, &NAVIGATION, self);
-    self->routed = mu_query_create(ecs, &(mu_query_def){.family = agents,
-                                                        .read = {&POSITION, &RADIUS, &MOBILITY},
-                                                        .write = {&GOAL, &ROUTE, &WAYPOINT}});
-    self->unrouted = mu_query_create(ecs, &(mu_query_def){.family = agents, .all = {&GOAL}, .none = {&ROUTE}});
+    create_queries(self, ecs);
     mu_ecs_add_processor(
         ecs, &(mu_processor_def){.name = "navigation", .phase = MU_PHASE_MOVE, .context = self, .run = navigate});
 

@@ -2,8 +2,8 @@
  * Navigation: turns each agent's GOAL into the WAYPOINT that movement steers at.
  *
  * An agent walks straight where it can, and otherwise asks for a route. Routes are found oldest first, within a budget
- * of work for each tick. Navigation owns the ROUTE fragment, which agents have only while the terrain has a wall or a
- * cost; on plain terrain it does nothing.
+ * of work for each tick. Navigation owns the ROUTE fragment, which an agent has only while the terrain has a wall or a
+ * cost, or it has a DETOUR; for the rest, navigation does nothing.
  */
 #ifndef SIM_AGENTS_NAVIGATION_H
 #define SIM_AGENTS_NAVIGATION_H
@@ -16,6 +16,21 @@ enum {
     NAVIGATION_WORK_PER_SECOND = 600000,
     NAVIGATION_WORK_PER_AGENT_SECOND = 180,
 };
+
+typedef enum detour_kind {
+    DETOUR_NONE,
+    DETOUR_PASS, /* walk to the place at full speed */
+    DETOUR_WAIT, /* walk to the place and stand there */
+} detour_kind;
+
+/* The DETOUR fragment, by which a higher layer sends an agent elsewhere for a while and leaves its goal as it is. */
+typedef struct detour {
+    vec2 place;
+    uint8_t kind; /* a detour_kind */
+    bool blocked; /* navigation's answer: the place cannot be reached */
+} detour;
+
+extern const mu_element DETOUR;
 
 typedef struct navigation navigation;
 

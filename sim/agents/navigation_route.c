@@ -21,7 +21,13 @@ const mu_element ROUTE = {
                   MU_FIELD(route, spread, MU_RANGE(0, 1e4)), MU_FIELD(route, revision), MU_FIELD(route, waited),
                   MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
                   MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls),
-                  MU_STRUCT(route, points, &POINTS)),
+                  MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_STRUCT(route, points, &POINTS)),
+};
+
+const mu_element DETOUR = {
+    .name = "detour",
+    .layout = MU_LAYOUT(detour, MU_FLOATS(detour, place, ANYWHERE), MU_FIELD(detour, kind, MU_RANGE(0, DETOUR_WAIT)),
+                        MU_FIELD(detour, blocked)),
 };
 
 static bool on_last_point(const route *way)
@@ -34,9 +40,14 @@ static bool on_last_leg(const route *way)
     return on_last_point(way) && way->points.ending == ROUTE_COMPLETE;
 }
 
-static bool goal_moves(const goal *aim)
+static bool goal_moves(const walker *self)
 {
-    return aim->kind == GOAL_CHASE || aim->kind == GOAL_MARCH;
+    return !self->detour && (self->goal->kind == GOAL_CHASE || self->goal->kind == GOAL_MARCH);
+}
+
+static float reach_of(const walker *self)
+{
+    return self->detour ? 2 * self->radius + self->ground->cell_size : self->goal->reach;
 }
 
 /* ---- What movement is told ---- */
@@ -50,29 +61,40 @@ static float length_after_next(const route *way)
     return length;
 }
 
+/* Movement must not take a detour's place for the goal, and arrive there. */
+static waypoint last_waypoint(const walker *self)
+{
+    const route *way = self->route;
+    bool straight = way->method == METHOD_STRAIGHT;
+    vec2 end = straight ? way->goal : way->points.items[way->next];
+    bool falls_short = vec2_distance(end, way->goal) > reach_of(self) + TERRAIN_SKIN * self->ground->cell_size;
+
+    if (!self->detour)
+        return falls_short ? (waypoint){end, 0, WAYPOINT_DEAD_END} : (waypoint){.kind = WAYPOINT_DIRECT};
+    self->detour->blocked = falls_short;
+    return (waypoint){end, vec2_distance(end, self->goal->place), WAYPOINT_VIA};
+}
+
 static void point_the_way(const walker *self)
 {
     const route *way = self->route;
-    vec2 point = way->points.items[way->next];
 
     if (way->method == METHOD_NONE)
         *self->waypoint = (waypoint){.kind = way->need == NEED_NOTHING ? WAYPOINT_DIRECT : WAYPOINT_WAIT};
-    else if (way->method != METHOD_STRAIGHT && !on_last_leg(way))
-        *self->waypoint = (waypoint){point, length_after_next(way), WAYPOINT_VIA};
-    else if (way->method != METHOD_STRAIGHT &&
-             vec2_distance(point, way->goal) > self->goal->reach + TERRAIN_SKIN * self->ground->cell_size)
-        *self->waypoint = (waypoint){point, 0, WAYPOINT_DEAD_END};
+    else if (way->method == METHOD_STRAIGHT || on_last_leg(way))
+        *self->waypoint = last_waypoint(self);
     else
-        *self->waypoint = (waypoint){.kind = WAYPOINT_DIRECT};
+        *self->waypoint = (waypoint){way->points.items[way->next], length_after_next(way), WAYPOINT_VIA};
 }
 
 static void start_route(const walker *self, route_method method, const route_points *points, float spread)
 {
-    *self->route = (route){.goal = self->goal->place,
+    *self->route = (route){.goal = walker_destination(self),
                            .last_seen = self->place,
                            .spread = spread,
                            .revision = self->ground->revision,
                            .method = (uint8_t)method,
+                           .detoured = self->detour != NULL,
                            .points = *points};
     point_the_way(self);
     if (self->goal->progress == GOAL_UNREACHABLE && self->waypoint->kind != WAYPOINT_DEAD_END)
@@ -94,23 +116,25 @@ static void ask(route *way, route_need need)
 /* Stands still until a route comes, keeping its place in the queue. */
 static void drop_route(const walker *self)
 {
-    *self->route = (route){
-        .goal = self->goal->place, .spread = self->route->spread, .waited = self->route->waited, .need = NEED_NOW};
+    *self->route = (route){.goal = walker_destination(self),
+                           .spread = self->route->spread,
+                           .waited = self->route->waited,
+                           .need = NEED_NOW,
+                           .detoured = self->detour != NULL};
     point_the_way(self);
 }
 
 /* A goal in a wall, such as a building, or one beside a wall, need only be walked to within its reach. */
 static bool can_walk_straight(const walker *self)
 {
-    const goal *aim = self->goal;
     float body = 0.9f * self->radius;
-    vec2 end = aim->place;
+    vec2 end = walker_destination(self);
 
     if (!terrain_contains(self->ground, end))
         return false;
     if (terrain_near_wall(self->ground, end, body)) {
         vec2 back = vec2_subtract(self->place, end);
-        vec2 stop = vec2_advance(end, vec2_unit(back, back), min_float(0.9f * aim->reach, vec2_length(back)));
+        vec2 stop = vec2_advance(end, vec2_unit(back, back), min_float(0.9f * reach_of(self), vec2_length(back)));
 
         if (terrain_clearance(self->ground, stop, body) < body)
             return false;
@@ -133,10 +157,10 @@ static void follow_goal(const walker *self)
 {
     route *way = self->route;
     float cell = self->ground->cell_size;
-    float moved = vec2_distance(way->goal, self->goal->place);
+    float moved = vec2_distance(way->goal, walker_destination(self));
     bool near_the_end = way->method == METHOD_STRAIGHT || on_last_leg(way);
 
-    if (!goal_moves(self->goal)) {
+    if (!goal_moves(self)) {
         if (!try_straight(self))
             drop_route(self);
         return;
@@ -241,11 +265,11 @@ static void check_route(const walker *self, uint32_t check_ticks)
 
     check_progress(self, check_ticks);
     if (way->method == METHOD_STRAIGHT) {
-        if ((stale || !can_head_for(self, self->goal->place)) && !try_straight(self))
+        if ((stale || !can_head_for(self, walker_destination(self))) && !try_straight(self))
             drop_route(self);
         return;
     }
-    if ((stale || (goal_moves(self->goal) && way->spread == 0)) && way->stalls == 0 && try_straight(self))
+    if ((stale || (goal_moves(self) && way->spread == 0)) && way->stalls == 0 && try_straight(self))
         return;
     if (stale)
         ask(way, NEED_SOON);
@@ -267,20 +291,41 @@ static void rest(const walker *self)
     }
 }
 
+/* One that stands sets off again only if it is pushed well away, so that it does not fidget. */
+static bool should_stand(const walker *self)
+{
+    const route *way = self->route;
+    float near = max_float(self->braking, self->radius / 2) + (way->standing ? self->radius : 0);
+
+    if (!self->detour || self->detour->kind != DETOUR_WAIT)
+        return false;
+    return vec2_distance(self->place, self->detour->place) < near ||
+           (way->method > METHOD_STRAIGHT && on_last_leg(way) && vec2_equal(way->goal, self->detour->place) &&
+            vec2_distance(self->place, way->points.items[way->next]) < near);
+}
+
 void route_follow(const walker *self, uint32_t check_ticks)
 {
     route *way = self->route;
+    bool stands = should_stand(self);
+
+    if (way->detoured != (self->detour != NULL) || (way->standing && !stands))
+        *way = (route){.detoured = self->detour != NULL};
 
     if (self->goal->kind == GOAL_NONE) {
         *way = (route){0};
         *self->waypoint = (waypoint){0};
+    } else if (stands) {
+        way->standing = true;
+        way->need = NEED_NOTHING;
+        *self->waypoint = (waypoint){.kind = WAYPOINT_WAIT};
     } else if (self->goal->progress != GOAL_UNDER_WAY) {
         rest(self);
     } else if (way->method == METHOD_NONE) {
-        if ((way->need == NEED_NOTHING || !vec2_equal(way->goal, self->goal->place)) && !try_straight(self))
+        if ((way->need == NEED_NOTHING || !vec2_equal(way->goal, walker_destination(self))) && !try_straight(self))
             drop_route(self);
     } else {
-        if (!vec2_equal(way->goal, self->goal->place))
+        if (!vec2_equal(way->goal, walker_destination(self)))
             follow_goal(self);
         else if (self->waypoint->kind == WAYPOINT_DEAD_END && way->revision != self->ground->revision)
             drop_route(self);

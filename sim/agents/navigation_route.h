@@ -3,6 +3,7 @@
 #define SIM_AGENTS_NAVIGATION_ROUTE_H
 
 #include "sim/agents/movement.h"
+#include "sim/agents/navigation.h"
 #include "sim/space/paths/router.h"
 
 typedef enum route_method {
@@ -29,6 +30,8 @@ typedef struct route {
     uint8_t need;      /* a route_need */
     uint8_t next;      /* of the points */
     uint8_t stalls;    /* checks in a row at which it had hardly moved */
+    bool detoured;     /* it leads to a detour's place */
+    bool standing;     /* at that place */
     route_points points;
 } route;
 
@@ -39,11 +42,18 @@ typedef struct walker {
     const terrain *ground;
     vec2 place;
     float radius;
-    float stride; /* metres that it can walk in a tick */
+    float stride;  /* metres that it can walk in a tick */
+    float braking; /* metres that it takes to stop */
     goal *goal;
+    detour *detour; /* NULL unless it is on one */
     route *route;
     waypoint *waypoint;
 } walker;
+
+static inline vec2 walker_destination(const walker *self)
+{
+    return self->detour ? self->detour->place : self->goal->place;
+}
 
 /* Keeps the route in step with the agent. `check_ticks` is 0, except when its turn for the dearer checks has come. */
 void route_follow(const walker *self, uint32_t check_ticks);

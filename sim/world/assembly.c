@@ -4,6 +4,7 @@
 #include "muster/extensions.h"
 #include "sim/agents/navigation.h"
 #include "sim/agents/squads.h"
+#include "sim/behaviour/lanes.h"
 #include "sim/behaviour/lod.h"
 #include "sim/behaviour/trees.h"
 #include "sim/space/terrain.h"
@@ -74,6 +75,7 @@ static bool create_tactics(world *self)
 
 static bool create_behaviour(world *self)
 {
+    self->lanes = lanes_create(self->agents);
     self->trees = trees_create(self->agents, self->tactics);
     self->lod = lod_create(self->agents);
     return !memory_failed(&self->memory);
@@ -101,6 +103,7 @@ void world_destroy(world *self)
 {
     if (self == NULL)
         return;
+    lanes_destroy(self->lanes);
     lod_destroy(self->lod);
     trees_destroy(self->trees);
     tactics_destroy(self->tactics);

@@ -3,6 +3,7 @@
 #include "proto/support/field.h"
 #include "sim/agents/orders.h"
 #include "sim/agents/squads.h"
+#include "sim/behaviour/lanes.h"
 #include "sim/behaviour/lod.h"
 #include "sim/behaviour/trees.h"
 #include "sim/space/terrain.h"
@@ -122,6 +123,17 @@ static bool delete_obstacle(const change *in)
     return terrain_delete_obstacle(in->world->terrain, in->input->delete_obstacle, in->error);
 }
 
+static bool put_lane(const change *in)
+{
+    return lanes_put(in->world->lanes, in->input->put_lane, in->path, in->error) &&
+           report_id(in, in->input->put_lane->id);
+}
+
+static bool delete_lane(const change *in)
+{
+    return lanes_delete(in->world->lanes, in->input->delete_lane, in->error);
+}
+
 static bool report_session(const change *in, const char *id)
 {
     in->result->session = tactics_get_session(in->world->tactics, id, in->arena, NULL);
@@ -200,6 +212,8 @@ static bool (*const APPLY[])(const change *) = {
     [PB__INPUT__CHANGE_DELETE_SQUAD] = delete_squad,
     [PB__INPUT__CHANGE_PUT_OBSTACLE] = put_obstacle,
     [PB__INPUT__CHANGE_DELETE_OBSTACLE] = delete_obstacle,
+    [PB__INPUT__CHANGE_PUT_LANE] = put_lane,
+    [PB__INPUT__CHANGE_DELETE_LANE] = delete_lane,
     [PB__INPUT__CHANGE_START_SESSION] = start_session,
     [PB__INPUT__CHANGE_UPDATE_SESSION] = update_session,
     [PB__INPUT__CHANGE_REPLAN_SESSION] = replan_session,

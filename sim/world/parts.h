@@ -30,6 +30,7 @@ struct world {
     struct navigation *navigation;
     struct movement *movement;
     struct tactics *tactics;
+    struct lanes *lanes;
     struct trees *trees;
     struct lod *lod;
 

@@ -3,6 +3,7 @@
 #include "muster/v1/requests.pb-c.h"
 #include "proto/support/page.h"
 #include "sim/agents/squads.h"
+#include "sim/behaviour/lanes.h"
 #include "sim/behaviour/lod.h"
 #include "sim/behaviour/trees.h"
 #include "sim/space/paths/grid_path.h"
@@ -92,6 +93,16 @@ static void *list_obstacles(const question *asked)
 {
     return filled(asked, terrain_list_obstacles(asked->world->terrain, asked->request, asked->arena, asked->response,
                                                 asked->error));
+}
+
+static void *get_lane(const question *asked)
+{
+    return lanes_get(asked->world->lanes, id_of(asked), asked->arena, asked->error);
+}
+
+static void *list_lanes(const question *asked)
+{
+    return filled(asked, lanes_list(asked->world->lanes, asked->request, asked->arena, asked->response, asked->error));
 }
 
 static void *get_terrain(const question *asked)
@@ -216,6 +227,8 @@ static void *(*const READERS[METHOD_COUNT])(const question *) = {
     [METHOD_LIST_SQUADS] = list_squads,
     [METHOD_GET_OBSTACLE] = get_obstacle,
     [METHOD_LIST_OBSTACLES] = list_obstacles,
+    [METHOD_GET_LANE] = get_lane,
+    [METHOD_LIST_LANES] = list_lanes,
     [METHOD_GET_TERRAIN] = get_terrain,
     [METHOD_FIND_PATH] = find_path,
     [METHOD_GET_AGENT] = get_agent,

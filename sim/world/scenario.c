@@ -9,11 +9,17 @@ static const struct {
     const char *list;
     Pb__Input__ChangeCase change;
 } LISTS[] = {
-    {"attitudes", PB__INPUT__CHANGE_SET_ATTITUDE}, {"commands", PB__INPUT__CHANGE_PUT_COMMAND},
-    {"templates", PB__INPUT__CHANGE_PUT_TEMPLATE}, {"plans", PB__INPUT__CHANGE_PUT_PLAN},
-    {"squads", PB__INPUT__CHANGE_PUT_SQUAD},       {"state_trees", PB__INPUT__CHANGE_PUT_STATE_TREE},
-    {"spawns", PB__INPUT__CHANGE_SPAWN},           {"orders", PB__INPUT__CHANGE_ORDER},
-    {"sessions", PB__INPUT__CHANGE_START_SESSION}, {"lod", PB__INPUT__CHANGE_PUT_LOD},
+    {"attitudes", PB__INPUT__CHANGE_SET_ATTITUDE},
+    {"commands", PB__INPUT__CHANGE_PUT_COMMAND},
+    {"templates", PB__INPUT__CHANGE_PUT_TEMPLATE},
+    {"plans", PB__INPUT__CHANGE_PUT_PLAN},
+    {"squads", PB__INPUT__CHANGE_PUT_SQUAD},
+    {"lanes", PB__INPUT__CHANGE_PUT_LANE},
+    {"state_trees", PB__INPUT__CHANGE_PUT_STATE_TREE},
+    {"spawns", PB__INPUT__CHANGE_SPAWN},
+    {"orders", PB__INPUT__CHANGE_ORDER},
+    {"sessions", PB__INPUT__CHANGE_START_SESSION},
+    {"lod", PB__INPUT__CHANGE_PUT_LOD},
 };
 
 static bool submit(world *self, const Pb__Input *input, input_source source, uint64_t *work, mu_error *error)

@@ -1,4 +1,5 @@
-/* Terrains for tests, without a world around them, and a plain search to judge paths by. All last until the test ends. */
+/* Terrains for tests, without a world around them, and a plain search to judge paths by. All last until the test ends.
+ */
 #ifndef TESTS_SUPPORT_TERRAINS_H
 #define TESTS_SUPPORT_TERRAINS_H
 

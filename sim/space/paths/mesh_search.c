@@ -127,7 +127,8 @@ static inline bool add_node(mesh_search *self, mesh_node node)
 static inline float cost_to(const mesh_node *node, vec2 point)
 {
     const sight *way = &node->way;
-    vec2 through = way->whole ? way->corner : onto_doorway(way->left, way->right, crossing(node->link, way->corner, point, 1));
+    vec2 through =
+        way->whole ? way->corner : onto_doorway(way->left, way->right, crossing(node->link, way->corner, point, 1));
 
     return way->cost + node->area->cost * (vec2_distance(way->corner, through) + vec2_distance(through, point));
 }
@@ -170,8 +171,8 @@ static void follow(mesh_search *self, uint32_t parent, const mesh_link *link)
     mesh_area *area = link->to;
     bool visited = mesh_search_visited(self, area);
 
-    if (visited && (area == self->nodes.items[from->parent].area ||
-                    (self->nodes.items[area->node].settled && is_small(area))))
+    if (visited &&
+        (area == self->nodes.items[from->parent].area || (self->nodes.items[area->node].settled && is_small(area))))
         return;
 
     vec2 target = onto_doorway(self->low, self->high, vec2_scale(vec2_add(area->low, area->high), 0.5f));

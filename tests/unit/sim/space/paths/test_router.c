@@ -3,7 +3,9 @@
 #include "tests/support/terrains.h"
 #include "tests/support/test.h"
 
-enum { SEEDS = 400 };
+enum {
+    SEEDS = 400
+};
 
 static void release(void *thing)
 {
@@ -28,7 +30,8 @@ static double cost_along(const terrain *ground, vec2 from, vec2 to)
     double cost = 0;
 
     for (int32_t i = 0; i < steps; i++) {
-        cell at = terrain_cell_of(ground, vec2_advance(from, vec2_subtract(to, from), ((float)i + 0.5f) / (float)steps));
+        cell at =
+            terrain_cell_of(ground, vec2_advance(from, vec2_subtract(to, from), ((float)i + 0.5f) / (float)steps));
         cost += terrain_cell_cost(ground, at.x, at.y) * (double)vec2_distance(from, to) / steps;
     }
     return cost;
@@ -147,7 +150,8 @@ TEST(a_warm_cache_gives_what_a_cold_one_does_and_is_charged_the_same)
             memcpy(listeners, ground->listeners, sizeof listeners);
             router *cold = router_create(ground);
             route_points expected = answer(cold, trip).route, found = answer(warm, trip).route;
-            CHECK(found.count == expected.count && memcmp(found.items, expected.items, found.count * sizeof(vec2)) == 0);
+            CHECK(found.count == expected.count &&
+                  memcmp(found.items, expected.items, found.count * sizeof(vec2)) == 0);
             CHECK_EQUAL(router_work(warm), router_work(cold));
             router_destroy(cold);
             memcpy(ground->listeners, listeners, sizeof listeners);
