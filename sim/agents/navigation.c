@@ -2,7 +2,6 @@
 
 #include "sim/agents/fragments.h"
 #include "sim/agents/navigation_route.h"
-#include "sim/core/random.h"
 #include "sim/core/sort.h"
 #include "sim/core/table.h"
 
@@ -10,6 +9,7 @@ enum {
     REQUEST_INDEX_BITS = 21,
     MAX_URGENCY = 2047, /* with an id and an index, it makes a sort key */
     LEAST_CROWD = 4,
+    WIDEST_STREAM = 24, /* radii */
     CROWD_SHIFT = 4,      /* those who set out from one block of 16 by 16 cells are a crowd */
     WORK_PER_JOURNEY = 24 /* about the least, which bounds how many requests a tick need look at */
 };
@@ -19,10 +19,19 @@ enum {
 /* An agent that wants a route. */
 typedef struct request {
     uint64_t sharing_key;
+    vec2 place;
     uint32_t id;
-    uint32_t block; /* that it stands in */
+    uint32_t block; /* that it stands in; and then that block's company */
     uint32_t next;  /* the next most urgent with the same key */
 } request;
+
+/* Agents who set out together, or for one goal. Sums are taken in order of urgency, so they are the same everywhere. */
+typedef struct company {
+    uint32_t count;
+    vec2 first; /* where one of them stands; the sums are from there, to keep them precise */
+    vec2 sum;
+    float squares;
+} company;
 
 struct navigation {
     /* Saved. */
@@ -43,7 +52,8 @@ struct navigation {
     request *requests;
     uint64_t *queue; /* sort keys, and as much room again to sort them in */
     atomic_uint request_count;
-    table groups, crowds;
+    table groups, blocks; /* to the first request with a sharing key; to a company */
+    LIST(company) companies;
     LIST(journey) journeys;
 };
 
@@ -106,7 +116,7 @@ static void file_request(navigation *self, const walker *agent, uint32_t id)
     cell at = terrain_cell_of(self->ground, agent->place);
 
     way->waited = (uint16_t)min_u32(way->waited + 1U, MAX_URGENCY);
-    self->requests[index] = (request){router_sharing_key(self->ground, walker_destination(agent), agent->radius), id,
+    self->requests[index] = (request){router_sharing_key(self->ground, walker_destination(agent), agent->radius), agent->place, id,
                                       (uint32_t)(at.y >> CROWD_SHIFT << 16 | at.x >> CROWD_SHIFT), NO_REQUEST};
     self->queue[index] = ((uint64_t)(MAX_URGENCY - urgency) << 32 | id) << REQUEST_INDEX_BITS | index;
 }
@@ -151,19 +161,33 @@ static request *queued(const navigation *self, uint32_t place)
     return &self->requests[self->queue[place] & ((1U << REQUEST_INDEX_BITS) - 1)];
 }
 
+static void join_company(company *band, vec2 place)
+{
+    if (band->count++ == 0)
+        band->first = place;
+    band->sum = vec2_add(band->sum, vec2_subtract(place, band->first));
+    band->squares += vec2_distance_squared(place, band->first);
+}
+
 /* Chains the requests that may share a search, and counts those who set out together. */
-static void group_requests(navigation *self, uint32_t count)
+static bool group_requests(navigation *self, uint32_t count)
 {
     table_clear(&self->groups);
-    table_clear(&self->crowds);
+    table_clear(&self->blocks);
+    self->companies.count = 0;
     for (uint32_t place = count; place-- > 0;) {
         request *asking = queued(self, place);
+        uint32_t band = table_get(&self->blocks, asking->block);
 
+        if (band == TABLE_ABSENT && (!table_put(self->memory, &self->blocks, asking->block, band = self->companies.count) ||
+                                     !LIST_PUSH(self->memory, &self->companies, (company){0})))
+            return false;
+        join_company(&self->companies.items[band], asking->place);
+        asking->block = band;
         asking->next = table_get(&self->groups, asking->sharing_key);
         table_put(self->memory, &self->groups, asking->sharing_key, place);
-        table_put(self->memory, &self->crowds, asking->block,
-                  table_get(&self->crowds, asking->block) + 1); /* one less than the count */
     }
+    return true;
 }
 
 static walker walker_of(const navigation *self, uint32_t id)
@@ -179,31 +203,39 @@ static walker walker_of(const navigation *self, uint32_t id)
                     .waypoint = mu_view_get(view, &WAYPOINT)};
 }
 
-static journey journey_of(const navigation *self, const request *asking, uint32_t companions)
+/* A member of a crowd keeps its place across the stream, once it has one, so that nobody's way crosses another's. */
+static journey journey_of(const navigation *self, const request *asking, const company *group)
 {
     walker agent = walker_of(self, asking->id);
-    uint32_t crowd = max_u32(companions, table_get(&self->crowds, asking->block) + 1);
-    float spread = crowd >= LEAST_CROWD ? min_float(1.5f * sqrtf((float)crowd), 24) * agent.radius : 0;
+    const company *block = &self->companies.items[asking->block];
+    const company *band = group->count >= block->count ? group : block;
+    journey trip = {agent.place, walker_destination(&agent), agent.radius, .stream = agent.route->stream};
 
-    return (journey){.from = agent.place,
-                     .to = walker_destination(&agent),
-                     .radius = agent.radius,
-                     .spread = max_float(spread, agent.route->spread),
-                     .side = random_unit(random_bits(0, asking->id, 0, RANDOM_PURPOSE('s', 'i', 'd', 'e')))};
+    if (trip.stream.width == 0 && band->count >= LEAST_CROWD) {
+        vec2 mean = vec2_scale(band->sum, 1 / (float)band->count);
+        float variance = max_float(band->squares / (float)band->count - vec2_dot(mean, mean), 0);
+
+        trip.stream.width = min_float(2 * sqrtf((float)band->count), WIDEST_STREAM) * agent.radius;
+        trip.crowd_center = vec2_add(band->first, mean);
+        trip.crowd_width = sqrtf(6 * variance) + agent.radius; /* that of a square with the same variance */
+    }
+    return trip;
 }
 
 /* Answers the request at `first` and what it can of its group, and leaves the rest of the group chained. */
 static void serve_group(navigation *self, uint32_t first, int64_t budget)
 {
     int64_t most = 1 + (budget - router_work(self->router)) / WORK_PER_JOURNEY;
-    uint32_t count = 0, index = 0;
+    company group = {0};
+    uint32_t index = 0;
 
-    for (uint32_t place = first; place != NO_REQUEST && count < most; place = queued(self, place)->next)
-        count++;
+    for (uint32_t place = first; place != NO_REQUEST; place = queued(self, place)->next)
+        join_company(&group, queued(self, place)->place);
+    uint32_t count = group.count < most ? group.count : (uint32_t)most;
     if (!LIST_RESIZE(self->memory, &self->journeys, count))
         return;
     for (uint32_t place = first; index < count; place = queued(self, place)->next)
-        self->journeys.items[index++] = journey_of(self, queued(self, place), count);
+        self->journeys.items[index++] = journey_of(self, queued(self, place), &group);
 
     route_method method =
         router_answer(self->router, self->journeys.items, count, budget) > 1 ? METHOD_FIELD : METHOD_SEARCH;
@@ -228,7 +260,8 @@ static void find_routes(navigation *self, uint32_t count, int64_t budget)
     sort_u64(self->queue, self->queue + count, count);
     if (count > budget / WORK_PER_JOURNEY)
         count = (uint32_t)(budget / WORK_PER_JOURNEY) + 1;
-    group_requests(self, count);
+    if (!group_requests(self, count))
+        return;
 
     for (uint32_t place = 0; place < count && router_work(self->router) < budget && !memory_failed(self->memory);
          place++)
@@ -307,7 +340,8 @@ void navigation_destroy(navigation *self)
     LIST_FREE(self->memory, &self->ids);
     LIST_FREE(self->memory, &self->journeys);
     table_free(self->memory, &self->groups);
-    table_free(self->memory, &self->crowds);
+    table_free(self->memory, &self->blocks);
+    LIST_FREE(self->memory, &self->companies);
     mu_free(self->memory, self->requests);
     mu_free(self->memory, self->queue);
     mu_free(self->memory, self);

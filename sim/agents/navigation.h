@@ -13,8 +13,8 @@
 
 /* The budget, in the router's steps for each second of the world's time. What a tick overspends, later ones repay. */
 enum {
-    NAVIGATION_WORK_PER_SECOND = 600000,
-    NAVIGATION_WORK_PER_AGENT_SECOND = 180,
+    NAVIGATION_WORK_PER_SECOND = 420000,
+    NAVIGATION_WORK_PER_AGENT_SECOND = 72,
 };
 
 typedef enum detour_kind {

@@ -14,11 +14,13 @@ static const mu_layout POINTS =
               MU_FIELD(route_points, count, MU_RANGE(0, ROUTE_MAX_POINTS)),
               MU_FIELD(route_points, ending, MU_RANGE(0, ROUTE_COMPLETE)));
 
+static const mu_layout STREAM = MU_LAYOUT(stream_place, MU_FIELD(stream_place, width, MU_RANGE(0, 1e4)), MU_FIELD(stream_place, side, MU_RANGE(0, 1)));
+
 const mu_element ROUTE = {
     .name = "route",
     .layout =
         MU_LAYOUT(route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
-                  MU_FIELD(route, spread, MU_RANGE(0, 1e4)), MU_FIELD(route, revision), MU_FIELD(route, waited),
+                  MU_STRUCT(route, stream, &STREAM), MU_FIELD(route, revision), MU_FIELD(route, waited),
                   MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
                   MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls),
                   MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_STRUCT(route, points, &POINTS)),
@@ -87,11 +89,11 @@ static void point_the_way(const walker *self)
         *self->waypoint = (waypoint){way->points.items[way->next], length_after_next(way), WAYPOINT_VIA};
 }
 
-static void start_route(const walker *self, route_method method, const route_points *points, float spread)
+static void start_route(const walker *self, route_method method, const route_points *points, stream_place stream)
 {
     *self->route = (route){.goal = walker_destination(self),
                            .last_seen = self->place,
-                           .spread = spread,
+                           .stream = stream,
                            .revision = self->ground->revision,
                            .method = (uint8_t)method,
                            .detoured = self->detour != NULL,
@@ -103,7 +105,7 @@ static void start_route(const walker *self, route_method method, const route_poi
 
 void route_take(const walker *self, const journey *found, route_method method)
 {
-    start_route(self, method, &found->route, found->spread);
+    start_route(self, method, &found->route, found->stream);
 }
 
 /* ---- Asking ---- */
@@ -117,7 +119,7 @@ static void ask(route *way, route_need need)
 static void drop_route(const walker *self)
 {
     *self->route = (route){.goal = walker_destination(self),
-                           .spread = self->route->spread,
+                           .stream = self->route->stream,
                            .waited = self->route->waited,
                            .need = NEED_NOW,
                            .detoured = self->detour != NULL};
@@ -147,7 +149,7 @@ static bool try_straight(const walker *self)
 {
     if (!can_walk_straight(self))
         return false;
-    start_route(self, METHOD_STRAIGHT, &(route_points){.count = 0}, self->route->spread);
+    start_route(self, METHOD_STRAIGHT, &(route_points){.count = 0}, self->route->stream);
     return true;
 }
 
@@ -161,6 +163,7 @@ static void follow_goal(const walker *self)
     bool near_the_end = way->method == METHOD_STRAIGHT || on_last_leg(way);
 
     if (!goal_moves(self)) {
+        way->stream = self->detour ? way->stream : (stream_place){0};
         if (!try_straight(self))
             drop_route(self);
         return;
@@ -228,9 +231,9 @@ static bool may_skip_corner(const walker *self)
     vec2 corner = way->points.items[way->next];
     vec2 onward = vec2_subtract(way->points.items[way->next + 1], corner);
 
-    if (way->stalls > 0 || vec2_dot(vec2_subtract(self->place, corner), onward) > 0)
+    if (way->stalls == STALLS_BEFORE_ASKING || vec2_dot(vec2_subtract(self->place, corner), onward) > 0)
         return sees_point_after(self, 0.5f * self->radius);
-    return way->spread == 0 && sees_point_after(self, self->radius);
+    return way->stream.width == 0 && sees_point_after(self, self->radius);
 }
 
 static void check_corners(const walker *self)
@@ -269,7 +272,7 @@ static void check_route(const walker *self, uint32_t check_ticks)
             drop_route(self);
         return;
     }
-    if ((stale || (goal_moves(self) && way->spread == 0)) && way->stalls == 0 && try_straight(self))
+    if ((stale || (goal_moves(self) && way->stream.width == 0)) && way->stalls == 0 && try_straight(self))
         return;
     if (stale)
         ask(way, NEED_SOON);

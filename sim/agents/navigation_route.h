@@ -23,7 +23,7 @@ typedef enum route_need {
 typedef struct route {
     vec2 goal;         /* the place that it was found for */
     vec2 last_seen;    /* where the agent stood at its last check */
-    float spread;      /* metres: the width of the stream that it walks in */
+    stream_place stream;
     uint32_t revision; /* of the terrain that it was found on */
     uint16_t waited;   /* ticks since the need arose */
     uint8_t method;    /* a route_method */

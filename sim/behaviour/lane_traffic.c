@@ -26,6 +26,7 @@ const mu_element LANE_WALK = {
 
 typedef struct lane_walker {
     const lane_graph *graph;
+    const terrain *ground;
     uint32_t id;
     vec2 place;
     float radius;
@@ -37,7 +38,7 @@ static lane_walker walker_of(const lanes *self, uint64_t key)
 {
     mu_view view = agents_view(self->hub, (uint32_t)key);
 
-    return (lane_walker){&self->graph,
+    return (lane_walker){&self->graph, self->hub->terrain,
                          view.id,
                          agents_position(self->hub, view),
                          agents_radius(self->hub, view),
@@ -180,7 +181,19 @@ static float last_along(const lane_walker *agent)
                                               : street->length;
 }
 
-/* Puts a walker on an arc, aiming a little beyond its nearest point so that it merges rather than turns. */
+/* A place on the walker's own line that moves on in steps, and to the lane's end if a wall is in its way. */
+static vec2 place_ahead(const lane_walker *agent, float along)
+{
+    float step = max_float(arc_lane(agent->graph, agent->walk->arc)->width / 2, 6 * agent->radius);
+    float ahead = step * (float)(floor_to_int(max_float(along, 0) / step) + 2);
+    vec2 place = own_place(agent, min_float(ahead, last_along(agent)));
+
+    if (terrain_near_wall(agent->ground, place, agent->radius / 2))
+        return own_place(agent, last_along(agent));
+    return place;
+}
+
+/* Puts a walker on an arc, so far along it. */
 static void join_arc(const lane_walker *agent, uint32_t arc, float along)
 {
     const lane *street = arc_lane(agent->graph, arc);
@@ -190,8 +203,7 @@ static void join_arc(const lane_walker *agent, uint32_t arc, float along)
     walk->arc = (uint16_t)arc;
     walk->next_arc = last ? ARC_LEAVE : ARC_UNDECIDED;
     walk->slot = 0;
-    head_for(agent, STAGE_JOINING, DETOUR_PASS,
-             own_place(agent, min_float(along + street->width / 2, last_along(agent))));
+    head_for(agent, STAGE_JOINING, DETOUR_PASS, place_ahead(agent, along));
 }
 
 /* ---- Each walker ---- */
@@ -207,13 +219,14 @@ static void walk_lane(lanes *self, const lane_walker *agent)
 {
     const lane_walk *walk = agent->walk;
     const lane *street = arc_lane(agent->graph, walk->arc);
-    float left = last_along(agent) - arc_progress(street, walk->arc, agent->place);
+    float along = arc_progress(street, walk->arc, agent->place);
+    float left = last_along(agent) - along;
     float gate = max_float(street->width / 2, 2 * agent->radius);
+    vec2 middle = arc_place(street, walk->arc, clamp_float(along, 0, street->length), 0);
 
-    if (walk->stage == STAGE_WALKING || vec2_distance(agent->place, agent->detour->place) < 2 * gate)
-        head_for(agent, STAGE_WALKING, DETOUR_PASS, own_place(agent, last_along(agent)));
-    if (walk->stage != STAGE_WALKING)
+    if (walk->stage == STAGE_JOINING && vec2_distance(agent->place, middle) > gate + agent->radius)
         return;
+    head_for(agent, STAGE_WALKING, DETOUR_PASS, place_ahead(agent, along));
     if (has_next(agent->graph, walk) && lane_is_barred(arc_lane(agent->graph, walk->next_arc)))
         gate = max_float(gate, slot_depth(agent, street->queued[walk->arc % 2]) + 4 * agent->radius);
 
@@ -252,7 +265,7 @@ static void step_chunk(mu_chunk *chunk)
     uint32_t reconsider_ticks = agents_ticks(self->hub, RECONSIDER_SECONDS);
 
     for (uint32_t row = 0; row < chunk->count; row++) {
-        lane_walker agent = {&self->graph, chunk->ids[row], places[row], radii[row], &walks[row], &detours[row]};
+        lane_walker agent = {&self->graph, self->hub->terrain, chunk->ids[row], places[row], radii[row], &walks[row], &detours[row]};
         const goal *aim = &goals[row];
 
         if (is_on_a_lane(self, agent.walk, aim)) {

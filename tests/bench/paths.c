@@ -49,9 +49,9 @@ static char *read_map(arena *arena, const char *path)
     api_buffer text = {0};
     mu_error error;
 
-    if (!api_buffer_read_file(&text, path, 32 << 20, &error))
+    if (!api_buffer_add_file(&text, path, 32 << 20, &error))
         bench_fail(error.message);
-    char *map = arena_print(arena, "%.*s", (int)text.size, (const char *)text.data);
+    char *map = arena_text(arena, text.data);
     api_buffer_free(&text);
     return map;
 }

@@ -37,10 +37,10 @@ static vec2 give_berth(shaping *self, vec2 from, vec2 corner, vec2 to)
     vec2 in = vec2_unit(vec2_subtract(corner, from), (vec2){0, 0});
     vec2 out = vec2_unit(vec2_subtract(to, corner), in);
     vec2 outward = vec2_unit(vec2_subtract(in, out), (vec2){0, 0});
-    float reach = trip->spread + trip->radius;
+    float reach = trip->stream.width + trip->radius;
     vec2 edge = terrain_clamp(self->ground, vec2_advance(corner, outward, reach));
     float room = terrain_sweep(self->ground, corner, edge) * vec2_distance(corner, edge) - trip->radius;
-    float berth = room * (vec2_cross(in, out) > 0 ? trip->side : 1 - trip->side);
+    float berth = room * (vec2_cross(in, out) > 0 ? trip->stream.side : 1 - trip->stream.side);
 
     self->work += LINE_WORK;
     for (int32_t attempt = 0; attempt < BERTH_TRIES && berth > trip->radius / 2; attempt++) {
@@ -53,6 +53,14 @@ static vec2 give_berth(shaping *self, vec2 from, vec2 corner, vec2 to)
     return corner;
 }
 
+static float side_in_crowd(const journey *trip, vec2 toward)
+{
+    vec2 heading = vec2_unit(vec2_subtract(toward, trip->crowd_center), (vec2){0, 0});
+    float right = vec2_cross(vec2_subtract(trip->from, trip->crowd_center), heading);
+
+    return clamp_float(0.5f + right / trip->crowd_width, 0, 1);
+}
+
 uint32_t route_shape(const terrain *ground, const funnel_path *path, float length, journey *trip)
 {
     shaping self = {ground, trip, 0};
@@ -61,9 +69,11 @@ uint32_t route_shape(const terrain *ground, const funnel_path *path, float lengt
 
     *route = (route_points){0};
     drop_needless_corners(&self, path, route);
+    if (trip->crowd_width > 0)
+        trip->stream.side = side_in_crowd(trip, route->items[0]);
     for (uint32_t i = 0; i < route->count; from = route->items[i++]) {
         length -= vec2_distance(from, route->items[i]);
-        if (trip->spread > 0 && i + 1 < route->count)
+        if (trip->stream.width > 0 && i + 1 < route->count)
             route->items[i] = give_berth(&self, from, route->items[i], route->items[i + 1]);
     }
     route->beyond = route->ending == ROUTE_COMPLETE ? 0 : max_float(length, 0);

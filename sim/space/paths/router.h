@@ -28,12 +28,21 @@ typedef struct route_points {
     uint8_t ending; /* a route_ending */
 } route_points;
 
+/* A crowd rounds a corner as a stream, in which each traveller has a place. */
+typedef struct stream_place {
+    float width; /* metres, where there is room; 0 for one who is alone */
+    float side;  /* from 0 at the left to 1 at the right */
+} stream_place;
+
 typedef struct journey {
     vec2 from, to;
     float radius;
 
-    /* A crowd rounds a corner as a stream this many metres wide, with this traveller from 0 (left) to 1 across it. */
-    float spread, side;
+    stream_place stream;
+
+    /* With a width, the stream's side is taken from where in this crowd the traveller stands. */
+    vec2 crowd_center;
+    float crowd_width;
 
     bool answered;
     route_points route;

@@ -145,7 +145,7 @@ TEST(a_warm_cache_gives_what_a_cold_one_does_and_is_charged_the_same)
         for (uint32_t i = 0; i < 30; i++) {
             terrain_listener listeners[TERRAIN_MAX_LISTENERS];
             journey trip = {test_free_place(ground, &random), test_free_place(ground, &random),
-                            .radius = 0.4f * (float)(1 + i % 4), .spread = 3, .side = 0.5f};
+                            .radius = 0.4f * (float)(1 + i % 4), .stream = {3, 0.5f}};
 
             memcpy(listeners, ground->listeners, sizeof listeners);
             router *cold = router_create(ground);
