@@ -9,9 +9,10 @@ enum {
     REQUEST_INDEX_BITS = 21,
     MAX_URGENCY = 2047, /* with an id and an index, it makes a sort key */
     LEAST_CROWD = 4,
-    WIDEST_STREAM = 24, /* radii */
-    CROWD_SHIFT = 4,      /* those who set out from one block of 16 by 16 cells are a crowd */
-    WORK_PER_JOURNEY = 24 /* about the least, which bounds how many requests a tick need look at */
+    WORK_PER_NEW_ROUTE = 6, /* giving an agent the fragment, and its first look for a straight way */
+    WIDEST_STREAM = 24,     /* radii */
+    CROWD_SHIFT = 4,        /* those who set out from one block of 16 by 16 cells are a crowd */
+    WORK_PER_JOURNEY = 24   /* about the least, which bounds how many requests a tick need look at */
 };
 
 #define NO_REQUEST UINT32_MAX
@@ -94,8 +95,10 @@ static void hand_out_routes(navigation *self)
         mu_query_each(self->routed_without_detours, clear_waypoints, self);
         mu_remove_batch(self->agents, self->ids.items, self->ids.count, &ROUTE);
     }
-    if (collect(self, plain ? self->unrouted_on_detours : self->unrouted))
+    if (collect(self, plain ? self->unrouted_on_detours : self->unrouted)) {
         mu_add_batch(self->agents, self->ids.items, self->ids.count, &ROUTE, NULL);
+        self->debt += (int64_t)self->ids.count * WORK_PER_NEW_ROUTE;
+    }
     if (self->ids.items)
         LIST_FREE(self->memory, &self->ids);
 }
@@ -116,8 +119,9 @@ static void file_request(navigation *self, const walker *agent, uint32_t id)
     cell at = terrain_cell_of(self->ground, agent->place);
 
     way->waited = (uint16_t)min_u32(way->waited + 1U, MAX_URGENCY);
-    self->requests[index] = (request){router_sharing_key(self->ground, walker_destination(agent), agent->radius), agent->place, id,
-                                      (uint32_t)(at.y >> CROWD_SHIFT << 16 | at.x >> CROWD_SHIFT), NO_REQUEST};
+    self->requests[index] =
+        (request){router_sharing_key(self->ground, walker_destination(agent), agent->radius), agent->place, id,
+                  (uint32_t)(at.y >> CROWD_SHIFT << 16 | at.x >> CROWD_SHIFT), NO_REQUEST};
     self->queue[index] = ((uint64_t)(MAX_URGENCY - urgency) << 32 | id) << REQUEST_INDEX_BITS | index;
 }
 
@@ -125,6 +129,7 @@ static void follow_routes(mu_chunk *chunk)
 {
     navigation *self = chunk->context;
     const vec2 *places = mu_chunk_read(chunk, &POSITION);
+    const vec2 *velocities = mu_chunk_read(chunk, &VELOCITY);
     const float *radii = mu_chunk_read(chunk, &RADIUS);
     const mobility *mobilities = mu_chunk_read(chunk, &MOBILITY);
     goal *goals = mu_chunk_write(chunk, &GOAL);
@@ -135,15 +140,14 @@ static void follow_routes(mu_chunk *chunk)
     for (uint32_t row = 0; row < chunk->count; row++) {
         if (goals[row].kind == GOAL_NONE && waypoints[row].kind == WAYPOINT_DIRECT && routes[row].method == METHOD_NONE)
             continue;
-        float speed = mobilities[row].speed * mobilities[row].pace;
-        detour *aside = if_under_way(detours ? &detours[row] : NULL);
         walker agent = {.ground = self->ground,
                         .place = places[row],
+.velocity = velocities[row],
                         .radius = radii[row],
-                        .stride = speed * self->tick_seconds,
-                        .braking = aside ? speed * speed / max_float(2 * mobilities[row].acceleration, 1) : 0,
+                        .tick_seconds = self->tick_seconds,
+                        .legs = &mobilities[row],
                         .goal = &goals[row],
-                        .detour = aside,
+                        .detour = if_under_way(detours ? &detours[row] : NULL),
                         .route = &routes[row],
                         .waypoint = &waypoints[row]};
         bool due = ((self->clock + chunk->ids[row]) & (self->check_ticks - 1)) == 0;
@@ -179,8 +183,9 @@ static bool group_requests(navigation *self, uint32_t count)
         request *asking = queued(self, place);
         uint32_t band = table_get(&self->blocks, asking->block);
 
-        if (band == TABLE_ABSENT && (!table_put(self->memory, &self->blocks, asking->block, band = self->companies.count) ||
-                                     !LIST_PUSH(self->memory, &self->companies, (company){0})))
+        if (band == TABLE_ABSENT &&
+            (!table_put(self->memory, &self->blocks, asking->block, band = self->companies.count) ||
+             !LIST_PUSH(self->memory, &self->companies, (company){0})))
             return false;
         join_company(&self->companies.items[band], asking->place);
         asking->block = band;
@@ -197,6 +202,8 @@ static walker walker_of(const navigation *self, uint32_t id)
     return (walker){.ground = self->ground,
                     .place = *(const vec2 *)mu_view_get(view, &POSITION),
                     .radius = *(const float *)mu_view_get(view, &RADIUS),
+                    .tick_seconds = self->tick_seconds,
+                    .legs = mu_view_get(view, &MOBILITY),
                     .goal = mu_view_get(view, &GOAL),
                     .detour = if_under_way(mu_view_get(view, &DETOUR)),
                     .route = mu_view_get(view, &ROUTE),
@@ -296,7 +303,7 @@ static void create_queries(navigation *self, mu_ecs *ecs)
     mu_family *agents = self->agents;
 
     self->routed = mu_query_create(ecs, &(mu_query_def){.family = agents,
-                                                        .read = {&POSITION, &RADIUS, &MOBILITY},
+                                                        .read = {&POSITION, &VELOCITY, &RADIUS, &MOBILITY},
                                                         .write = {&GOAL, &ROUTE, &WAYPOINT},
                                                         .optional_write = {&DETOUR}});
     self->unrouted = mu_query_create(ecs, &(mu_query_def){.family = agents, .all = {&GOAL}, .none = {&ROUTE}});

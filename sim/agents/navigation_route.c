@@ -14,7 +14,8 @@ static const mu_layout POINTS =
               MU_FIELD(route_points, count, MU_RANGE(0, ROUTE_MAX_POINTS)),
               MU_FIELD(route_points, ending, MU_RANGE(0, ROUTE_COMPLETE)));
 
-static const mu_layout STREAM = MU_LAYOUT(stream_place, MU_FIELD(stream_place, width, MU_RANGE(0, 1e4)), MU_FIELD(stream_place, side, MU_RANGE(0, 1)));
+static const mu_layout STREAM = MU_LAYOUT(stream_place, MU_FIELD(stream_place, width, MU_RANGE(0, 1e4)),
+                                          MU_FIELD(stream_place, side, MU_RANGE(0, 1)));
 
 const mu_element ROUTE = {
     .name = "route",
@@ -23,7 +24,7 @@ const mu_element ROUTE = {
                   MU_STRUCT(route, stream, &STREAM), MU_FIELD(route, revision), MU_FIELD(route, waited),
                   MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
                   MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls),
-                  MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_STRUCT(route, points, &POINTS)),
+                  MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_FIELD(route, tight), MU_STRUCT(route, points, &POINTS)),
 };
 
 const mu_element DETOUR = {
@@ -52,6 +53,17 @@ static float reach_of(const walker *self)
     return self->detour ? 2 * self->radius + self->ground->cell_size : self->goal->reach;
 }
 
+/* The metres that it can walk in a tick, and that it takes to stop. */
+static float stride_of(const walker *self)
+{
+    return self->legs->speed * self->legs->pace * self->tick_seconds;
+}
+
+static float braking_of(const walker *self)
+{
+    return self->legs->speed * self->legs->speed / max_float(2 * self->legs->acceleration, 1);
+}
+
 /* ---- What movement is told ---- */
 
 static float length_after_next(const route *way)
@@ -63,13 +75,33 @@ static float length_after_next(const route *way)
     return length;
 }
 
+/* Movement brakes for what is left. A sharp turn into a narrow gap, taken at full speed, would miss the gap. */
+static float room_after_next(const walker *self)
+{
+    route *way = self->route;
+
+    if (on_last_point(way))
+        return length_after_next(way);
+
+    vec2 corner = way->points.items[way->next];
+    vec2 out = vec2_subtract(way->points.items[way->next + 1], corner);
+    vec2 gap = vec2_advance(corner, vec2_unit(out, out), min_float(self->ground->cell_size, vec2_length(out)));
+    float run_out = 2 * braking_of(self) + self->radius;
+    float share = terrain_sweep(
+        self->ground, gap, vec2_advance(gap, vec2_unit(vec2_subtract(corner, self->place), (vec2){0, 0}), run_out));
+
+    way->tight = share < 1;
+    return way->tight ? self->goal->reach + max_float(share * run_out - self->radius, 0) / 2 : length_after_next(way);
+}
+
 /* Movement must not take a detour's place for the goal, and arrive there. */
 static waypoint last_waypoint(const walker *self)
 {
     const route *way = self->route;
     bool straight = way->method == METHOD_STRAIGHT;
     vec2 end = straight ? way->goal : way->points.items[way->next];
-    bool falls_short = vec2_distance(end, way->goal) > reach_of(self) + TERRAIN_SKIN * self->ground->cell_size;
+    bool falls_short =
+        vec2_distance(end, way->goal) > max_float(0.99f * reach_of(self), TERRAIN_SKIN * self->ground->cell_size);
 
     if (!self->detour)
         return falls_short ? (waypoint){end, 0, WAYPOINT_DEAD_END} : (waypoint){.kind = WAYPOINT_DIRECT};
@@ -79,14 +111,15 @@ static waypoint last_waypoint(const walker *self)
 
 static void point_the_way(const walker *self)
 {
-    const route *way = self->route;
+    route *way = self->route;
 
+    way->tight = false;
     if (way->method == METHOD_NONE)
         *self->waypoint = (waypoint){.kind = way->need == NEED_NOTHING ? WAYPOINT_DIRECT : WAYPOINT_WAIT};
     else if (way->method == METHOD_STRAIGHT || on_last_leg(way))
         *self->waypoint = last_waypoint(self);
     else
-        *self->waypoint = (waypoint){way->points.items[way->next], length_after_next(way), WAYPOINT_VIA};
+        *self->waypoint = (waypoint){way->points.items[way->next], room_after_next(self), WAYPOINT_VIA};
 }
 
 static void start_route(const walker *self, route_method method, const route_points *points, stream_place stream)
@@ -181,12 +214,12 @@ static void follow_goal(const walker *self)
 
 /* ---- Corners ---- */
 
-static void go_to_point(const walker *self, uint32_t index)
+static void pass_corner(const walker *self)
 {
     route *way = self->route;
 
-    way->next = (uint8_t)index;
-    if (way->points.ending == ROUTE_GOES_ON && index + 2 >= way->points.count)
+    way->next++;
+    if (way->points.ending == ROUTE_GOES_ON && way->next + 2 >= way->points.count)
         ask(way, NEED_SOON);
     point_the_way(self);
 }
@@ -196,19 +229,23 @@ static bool sees_point_after(const walker *self, float body)
     return terrain_way_plain(self->ground, self->place, self->route->points.items[self->route->next + 1], body);
 }
 
-/* A corner is done with on reaching it, or a little sooner if the way on is clear, which rounds the turn. */
+/*
+ * A corner is done with on reaching it, or a little sooner if the way on is clear, which rounds the turn. At a tight one
+ * the agent turns as soon as its speed will carry it there.
+ */
 static void turn_corner(const walker *self)
 {
     const route *way = self->route;
     float distance = vec2_distance(self->place, way->points.items[way->next]);
-    bool reached = distance < max_float(self->stride, min_float(self->radius, self->ground->cell_size / 2) / 2);
+    float drift = way->tight ? vec2_dot(self->velocity, self->velocity) / max_float(1.5f * self->legs->acceleration, 1) : 0;
+    bool reached = distance < max_float(max_float(stride_of(self), drift), min_float(self->radius, self->ground->cell_size / 2) / 2);
 
     if (on_last_point(way)) {
         if (reached && way->points.ending == ROUTE_GOES_ON)
             drop_route(self);
     } else if (reached ||
-               (distance < 2 * self->radius + 4 * self->stride && sees_point_after(self, 0.75f * self->radius))) {
-        go_to_point(self, way->next + 1U);
+               (distance < 2 * self->radius + 4 * stride_of(self) && sees_point_after(self, 0.75f * self->radius))) {
+        pass_corner(self);
     }
 }
 
@@ -241,19 +278,15 @@ static void check_corners(const walker *self)
     route *way = self->route;
 
     if (!on_last_point(way) && may_skip_corner(self))
-        go_to_point(self, way->next + 1U);
-    else if (can_head_for(self, way->points.items[way->next]))
-        return;
-    else if (way->next > 0 && can_head_for(self, way->points.items[way->next - 1]))
-        go_to_point(self, way->next - 1U);
-    else
+        pass_corner(self);
+    else if (!can_head_for(self, way->points.items[way->next]))
         ask(way, NEED_NOW);
 }
 
 static void check_progress(const walker *self, uint32_t check_ticks)
 {
     route *way = self->route;
-    bool stalled = vec2_distance(self->place, way->last_seen) < self->stride * (float)check_ticks / 5;
+    bool stalled = vec2_distance(self->place, way->last_seen) < stride_of(self) * (float)check_ticks / 5;
 
     way->last_seen = self->place;
     way->stalls = stalled ? (uint8_t)min_u32(way->stalls + 1U, STALLS_BEFORE_ASKING) : 0;
@@ -298,10 +331,10 @@ static void rest(const walker *self)
 static bool should_stand(const walker *self)
 {
     const route *way = self->route;
-    float near = max_float(self->braking, self->radius / 2) + (way->standing ? self->radius : 0);
 
     if (!self->detour || self->detour->kind != DETOUR_WAIT)
         return false;
+    float near = max_float(braking_of(self), self->radius / 2) + (way->standing ? self->radius : 0);
     return vec2_distance(self->place, self->detour->place) < near ||
            (way->method > METHOD_STRAIGHT && on_last_leg(way) && vec2_equal(way->goal, self->detour->place) &&
             vec2_distance(self->place, way->points.items[way->next]) < near);

@@ -21,8 +21,8 @@ typedef enum route_need {
 
 /* The ROUTE fragment. All zeros is no route. */
 typedef struct route {
-    vec2 goal;         /* the place that it was found for */
-    vec2 last_seen;    /* where the agent stood at its last check */
+    vec2 goal;      /* the place that it was found for */
+    vec2 last_seen; /* where the agent stood at its last check */
     stream_place stream;
     uint32_t revision; /* of the terrain that it was found on */
     uint16_t waited;   /* ticks since the need arose */
@@ -32,6 +32,7 @@ typedef struct route {
     uint8_t stalls;    /* checks in a row at which it had hardly moved */
     bool detoured;     /* it leads to a detour's place */
     bool standing;     /* at that place */
+    bool tight; /* the next corner leads into a narrow gap */
     route_points points;
 } route;
 
@@ -40,10 +41,10 @@ extern const mu_element ROUTE;
 /* One agent, for one tick. */
 typedef struct walker {
     const terrain *ground;
-    vec2 place;
+    vec2 place, velocity;
     float radius;
-    float stride;  /* metres that it can walk in a tick */
-    float braking; /* metres that it takes to stop */
+    float tick_seconds;
+    const mobility *legs;
     goal *goal;
     detour *detour; /* NULL unless it is on one */
     route *route;

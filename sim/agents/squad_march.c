@@ -254,8 +254,7 @@ static bool find_route(squads *self, squad *group)
     journey trip = {.from = group->centre,
                     .to = end_of_march(self, group),
                     .radius = group->radius,
-                    .spread = group->width,
-                    .side = 0.5F};
+                    .stream = {group->width, 0.5F}};
 
     if (terrain_is_plain(self->ground))
         trip.route = (route_points){.items = {trip.to}, .count = 1, .ending = ROUTE_COMPLETE};

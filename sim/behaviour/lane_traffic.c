@@ -38,7 +38,8 @@ static lane_walker walker_of(const lanes *self, uint64_t key)
 {
     mu_view view = agents_view(self->hub, (uint32_t)key);
 
-    return (lane_walker){&self->graph, self->hub->terrain,
+    return (lane_walker){&self->graph,
+                         self->hub->terrain,
                          view.id,
                          agents_position(self->hub, view),
                          agents_radius(self->hub, view),
@@ -265,7 +266,8 @@ static void step_chunk(mu_chunk *chunk)
     uint32_t reconsider_ticks = agents_ticks(self->hub, RECONSIDER_SECONDS);
 
     for (uint32_t row = 0; row < chunk->count; row++) {
-        lane_walker agent = {&self->graph, self->hub->terrain, chunk->ids[row], places[row], radii[row], &walks[row], &detours[row]};
+        lane_walker agent = {&self->graph, self->hub->terrain, chunk->ids[row], places[row],
+                             radii[row],   &walks[row],        &detours[row]};
         const goal *aim = &goals[row];
 
         if (is_on_a_lane(self, agent.walk, aim)) {

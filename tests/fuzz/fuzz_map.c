@@ -3,11 +3,14 @@
 
 #include "api/json/json.h"
 #include "muster/v1/methods.h"
-#include "sim/world/parts.h"
 #include "sim/space/terrain.h"
+#include "sim/world/parts.h"
 #include "tests/fuzz/fuzz.h"
 
-enum { TICKS_BEFORE_CHANGE = 40, TICKS = 80 };
+enum {
+    TICKS_BEFORE_CHANGE = 40,
+    TICKS = 80
+};
 
 static const char SCENARIO[] =
     "{\"terrain\":{},\"templates\":[{\"id\":\"a\",\"extends\":\"soldier\",\"body\":{\"radius\":0.2},"
@@ -34,7 +37,7 @@ static void try_input(world *battle, const char *json, arena *memory)
 
 static void send_across(world *battle, vec2 size, arena *memory)
 {
-    for (const char *template = "abc"; *template; template++) {
+    for (const char *template = "abc"; *template; template ++) {
         const char *path = arena_print(memory, "{\"from\":{},\"to\":{\"x\":%g,\"y\":%g},\"radius\":%g}", size.x, size.y,
                                        0.4 * (*template - 'a'));
         mu_error error;
@@ -68,7 +71,8 @@ static void step_clear_of_walls(world *battle, vec2 size, arena *memory)
         }
         if (tick == TICKS_BEFORE_CHANGE)
             try_input(battle,
-                      arena_print(memory, "{\"putObstacle\":{\"circle\":{\"center\":{\"x\":%g,\"y\":%g},\"radius\":2}}}",
+                      arena_print(memory,
+                                  "{\"putObstacle\":{\"circle\":{\"center\":{\"x\":%g,\"y\":%g},\"radius\":2}}}",
                                   size.x / 2, size.y / 2),
                       memory);
     }

@@ -176,7 +176,9 @@ static void follow(mesh_search *self, uint32_t parent, const mesh_link *link)
         return;
 
     vec2 target = onto_doorway(self->low, self->high, vec2_scale(vec2_add(area->low, area->high), 0.5f));
-    mesh_node node = {area, link, parent, NO_NODE, false, pass(&from->way, from->area->cost, link, target, HASTE)};
+    float haste = area->wanted == self->visit ? max_float(area->cost, HASTE) : HASTE;
+    mesh_node node = {area, link, parent, NO_NODE, false, pass(&from->way, from->area->cost, link, target, haste)};
+
     if (visited)
         offer(self, &node);
     else if (add_node(self, node))

@@ -30,11 +30,14 @@ static void drop_needless_corners(shaping *self, const funnel_path *path, route_
     route->ending = path->complete && i == path->count ? ROUTE_COMPLETE : ROUTE_GOES_ON;
 }
 
-/* Moves a corner outward to the traveller's own part of the stream, which narrows to the room that there is. */
-static vec2 give_berth(shaping *self, vec2 from, vec2 corner, vec2 to)
+/*
+ * Moves a corner outward to the traveller's own part of the stream, which narrows to the room that there is. `before`
+ * is the last corner, and `from` is where that was moved to.
+ */
+static vec2 give_berth(shaping *self, vec2 from, vec2 before, vec2 corner, vec2 to)
 {
     const journey *trip = self->trip;
-    vec2 in = vec2_unit(vec2_subtract(corner, from), (vec2){0, 0});
+    vec2 in = vec2_unit(vec2_subtract(corner, before), (vec2){0, 0});
     vec2 out = vec2_unit(vec2_subtract(to, corner), in);
     vec2 outward = vec2_unit(vec2_subtract(in, out), (vec2){0, 0});
     float reach = trip->stream.width + trip->radius;
@@ -65,16 +68,19 @@ uint32_t route_shape(const terrain *ground, const funnel_path *path, float lengt
 {
     shaping self = {ground, trip, 0};
     route_points *route = &trip->route;
-    vec2 from = trip->from;
+    vec2 from = trip->from, before = from;
 
     *route = (route_points){0};
     drop_needless_corners(&self, path, route);
     if (trip->crowd_width > 0)
         trip->stream.side = side_in_crowd(trip, route->items[0]);
     for (uint32_t i = 0; i < route->count; from = route->items[i++]) {
-        length -= vec2_distance(from, route->items[i]);
+        vec2 corner = route->items[i];
+
+        length -= vec2_distance(before, corner);
         if (trip->stream.width > 0 && i + 1 < route->count)
-            route->items[i] = give_berth(&self, from, route->items[i], route->items[i + 1]);
+            route->items[i] = give_berth(&self, from, before, corner, route->items[i + 1]);
+        before = corner;
     }
     route->beyond = route->ending == ROUTE_COMPLETE ? 0 : max_float(length, 0);
     return self.work;

@@ -122,7 +122,7 @@ static vec2 standing_place(const terrain *ground, const journey *trip)
 {
     vec2 place;
 
-    terrain_nearest_free(ground, trip->to, trip->radius, &place);
+    terrain_nearest_free(ground, trip->to, 0, &place);
     return terrain_slide(ground, place, place, trip->radius);
 }
 

@@ -114,8 +114,10 @@ static void check_lone_walk(uint64_t seed)
     const terrain *drawn = test_terrain_random(&seed, false);
     vec2 from = terrain_cell_center(drawn, terrain_cell_of(drawn, test_free_place(drawn, &seed)));
     vec2 to = terrain_cell_center(drawn, terrain_cell_of(drawn, test_free_place(drawn, &seed)));
-    Pb__Scenario *scenario = TEST_MESSAGE(Scenario, "{'terrain':{'width':%d,'height':%d},'templates':[{'id':'walker','movement':{},'body':{'radius':%g}}]}",
-                                          drawn->width, drawn->height, seed % 2 ? 0.4 : 0.5);
+    Pb__Scenario *scenario = TEST_MESSAGE(
+        Scenario,
+        "{'terrain':{'width':%d,'height':%d},'templates':[{'id':'walker','movement':{},'body':{'radius':%g}}]}",
+        drawn->width, drawn->height, seed % 2 ? 0.4 : 0.5);
     Pb__GetTerrainResponse described = *PB_DEFAULT(GetTerrainResponse);
     int64_t work = GRID_PATH_MAX_WORK;
     double length = 0;
@@ -139,6 +141,18 @@ TEST(a_lone_agent_arrives_in_good_time_on_any_terrain)
         check_lone_walk(seed);
 }
 
+TEST(a_sharp_turn_into_a_narrow_gap_is_not_overshot_for_ever)
+{
+    for (uint32_t trial = 0; trial < 160; trial++) {
+        world *yard = yard_with(BOX("low", 30, 0, 34, 20) "," BOX("high", 30, 21, 34, 60));
+
+        test_input(yard, "{'putTemplate':{'id':'walker','body':{'radius':0.4},'movement':{'speed':%u}}}", 3 + trial % 4 * 3);
+        spawn(yard, "walker", 1, 1, (vec2){29.6f - (float)(trial % 3) / 10, 20.5f - (float)trial / 25});
+        send(yard, "move", (vec2){34.5f, 19});
+        finish(yard, 8);
+    }
+}
+
 TEST(an_unreachable_goal_fails_the_order_at_the_nearest_point)
 {
     world *yard = yard_with(WHOLE_WALL "," BOX("screen", 15, 5, 16, 60));
@@ -149,9 +163,10 @@ TEST(an_unreachable_goal_fails_the_order_at_the_nearest_point)
     CHECK_EQUAL(outcomes(yard, PB__EVENT__OUTCOME__UNREACHABLE), 1);
     CHECK(vec2_distance(test_position(yard, 1), (vec2){29.5f, 40}) < 0.6f);
 
-    send(yard, "move", (vec2){15.9f, 20});
+    send(yard, "move", (vec2){15.7f, 20});
     finish(yard, 20);
-    CHECK(vec2_distance(test_position(yard, 1), (vec2){16.4f, 20}) < 0.6f);
+    CHECK_NEAR(test_position(yard, 1).x, 16.4, 0.6);
+    CHECK_NEAR(test_position(yard, 1).y, 20, 0.6);
 }
 
 TEST(every_order_of_a_crowd_that_is_shut_in_ends)
@@ -258,14 +273,14 @@ TEST(a_crowd_rounds_a_corner_as_a_stream_and_not_in_single_file)
         }
     }
     CHECK_THAT(wide > 40, "only %u kept clear of the corner", wide);
-    finish(yard, 5);
+    finish(yard, 40);
 }
 
 /* Each agent gets a goal of its own, since the offset is from where it stands. */
 static world *busy_yard(uint32_t count)
 {
-    world *yard = test_world("{'tickRate':240,'terrain':{'width':200,'height':120,'obstacles':["
-                             BOX("a", 70, 0, 72, 100) "," BOX("b", 90, 20, 92, 120) "]}}");
+    world *yard = test_world("{'tickRate':240,'terrain':{'width':200,'height':120,'obstacles':[" BOX(
+        "a", 70, 0, 72, 100) "," BOX("b", 90, 20, 92, 120) "]}}");
 
     spawn(yard, "soldier", 1, count, (vec2){35, 60});
     test_input(yard, "{'order':{'agents':{'all':true},'command':'move','target':{'offset':{'x':100}}}}");
@@ -285,9 +300,9 @@ TEST(a_tick_finds_only_so_many_routes_and_nobody_waits_for_ever)
 {
     world *yard = busy_yard(1600);
 
-    test_step(yard, 2);
+    test_step(yard, 10);
     CHECK(without_routes(yard) > 1000 && without_routes(yard) < 1600);
-    test_step(yard, 60);
+    test_step(yard, 240);
     CHECK_EQUAL(without_routes(yard), 0);
 }
 
@@ -295,14 +310,15 @@ TEST(a_world_restored_with_cold_caches_and_routes_pending_gives_the_same_hashes)
 {
     world *yard = busy_yard(900);
 
-    test_step(yard, 3);
+    test_step(yard, 10);
     REQUIRE(without_routes(yard) > 0);
     world *restored = test_restored(yard);
     for (uint32_t round = 0; round < 10; round++) {
         for (uint32_t i = 0; i < 2; i++) {
             world *each = i ? restored : yard;
 
-            test_input(each, "{'putObstacle':{'id':'a','circle':{'center':{'x':%u,'y':60},'radius':4}}}", 60 + 3 * round);
+            test_input(each, "{'putObstacle':{'id':'a','circle':{'center':{'x':%u,'y':60},'radius':4}}}",
+                       60 + 3 * round);
             test_step(each, 10);
         }
         CHECK(world_hash(yard) == world_hash(restored));

@@ -89,7 +89,7 @@ TEST(a_full_lane_sends_the_rest_another_way)
     world *city = town(STREET(",'capacity':4") "," BYPASS, 20);
 
     CHECK_EQUAL(busiest(city, "bridge", 14), 4);
-    CHECK(lane_named(city, "bridge")->full && lane_named(city, "bypass1")->occupancy > 8);
+    CHECK(busiest(city, "bypass1", 6) > 8);
     test_step(city, 40 * 30);
     check_all_arrived(city);
 }
@@ -98,7 +98,9 @@ TEST(a_full_lane_with_no_way_round_lets_a_few_through_at_a_time)
 {
     world *city = town(STREET(",'capacity':4"), 16);
 
-    CHECK_EQUAL(busiest(city, "bridge", 60), 4);
+    CHECK_EQUAL(busiest(city, "bridge", 12), 4);
+    CHECK(lane_named(city, "bridge")->full && lane_named(city, "bridge")->waiting > 0);
+    CHECK_EQUAL(busiest(city, "bridge", 48), 4);
     check_all_arrived(city);
 }
 
@@ -118,7 +120,7 @@ TEST(agents_stand_in_slots_before_a_closed_lane_until_it_opens)
         CHECK(vec2_distance(test_position(city, id), slots[id]) < 0.01f);
 
     test_input(city, "{'putLane':" BRIDGE("") "}");
-    test_step(city, 30 * 30);
+    test_step(city, 40 * 30);
     check_all_arrived(city);
 }
 
@@ -127,10 +129,10 @@ TEST(walkers_carry_on_when_their_lanes_are_deleted_or_a_wall_stands_in_one)
     world *city = town(STREET(""), 4);
 
     test_input(city, "{'putObstacle':{'box':{'min':{'x':25,'y':5},'max':{'x':26,'y':15}}}}");
-    CHECK_EQUAL(busiest(city, "bridge", 15), 4);
+    CHECK_EQUAL(busiest(city, "bridge", 14), 4);
     test_input(city, "{'deleteLane':'approach'}");
-    test_step(city, 30);
-    CHECK_EQUAL(lane_named(city, "bridge")->occupancy, 4);
+    test_step(city, 2);
+    CHECK_EQUAL(lane_named(city, "bridge")->occupancy + lane_named(city, "beyond")->occupancy, 4);
     test_input(city, "{'deleteLane':'bridge'}");
     test_input(city, "{'deleteLane':'beyond'}");
     test_step(city, 20 * 30);
@@ -169,7 +171,8 @@ TEST(a_bad_lane_is_refused_by_field)
 
     CHECK_CONTAINS(test_world_refused("{'lanes':[" APPROACH "," LANE("a", 1, 1, 300, 1, "") "]}"),
                    "lanes[1].to: (300, 1) is off the terrain");
-    CHECK_CONTAINS(test_input_refused(city, "{'putLane':" LANE("a", 1, 1, 1, 1, "") "}")->message, "putLane.to: must be");
+    CHECK_CONTAINS(test_input_refused(city, "{'putLane':" LANE("a", 1, 1, 1, 1, "") "}")->message,
+                   "putLane.to: must be");
     CHECK_CONTAINS(test_input_refused(city, "{'putLane':" BRIDGE(",'width':0") "}")->message, "putLane.width");
     CHECK_CONTAINS(test_input_refused(city, "{'deleteLane':'alley'}")->message, "no lane \"alley\"");
     CHECK_EQUAL(test_read_refused(city, METHOD_GET_LANE, "{'id':'alley'}")->code, MU_NOT_FOUND);
