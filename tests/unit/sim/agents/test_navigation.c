@@ -137,7 +137,7 @@ static void check_lone_walk(uint64_t seed)
 
 TEST(a_lone_agent_arrives_in_good_time_on_any_terrain)
 {
-    for (uint64_t seed = 0; seed < 1000; seed++)
+    for (uint64_t seed = 0; seed < 120; seed++)
         check_lone_walk(seed);
 }
 

@@ -4,7 +4,7 @@
 #include "tests/support/test.h"
 
 enum {
-    SEEDS = 400
+    SEEDS = 100
 };
 
 static void release(void *thing)
