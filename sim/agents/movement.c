@@ -76,8 +76,7 @@ static void list_run(mu_chunk *chunk)
         .mass = mu_chunk_read(chunk, &MASS),
         .goal = mu_chunk_write(chunk, &GOAL),
         .mobility = mu_chunk_write(chunk, &MOBILITY),
-        .waypoint =
-            terrain_is_plain(self->ground) && !mu_chunk_has(chunk, &DETOUR) ? NULL : mu_chunk_read(chunk, &WAYPOINT),
+        .waypoint = self->routed ? mu_chunk_read(chunk, &WAYPOINT) : NULL,
         .gaze = mu_chunk_read(chunk, &GAZE),
     };
     body_run bodies = {.count = chunk->count,
@@ -96,6 +95,7 @@ static void list_run(mu_chunk *chunk)
 static bool sort_bodies(movement *self)
 {
     self->runs.count = self->sort.runs.count = 0;
+    self->routed = !terrain_is_plain(self->ground) || mu_query_count(self->detoured) > 0;
     mu_query_each(self->bodies, list_run, self);
     return neighbour_sort_run(&self->sort) && self->sort.grid.count > 0;
 }
@@ -246,7 +246,8 @@ movement *movement_create(mu_ecs *ecs, mu_family *agents, terrain *ground, float
         return NULL;
     *self = (movement){.memory = mu_ecs_memory(ecs), .agents = agents, .ground = ground, .tick_seconds = tick_seconds};
     self->sort = (neighbour_sort){.memory = self->memory, .host = mu_ecs_host(ecs), .simd = simd_available(simd)};
-    MU_ADD_ELEMENTS(ecs, &GOAL, &WAYPOINT, &MOBILITY, &GAZE, &FLIGHT, &DRIVEN);
+    MU_ADD_ELEMENTS(ecs, &GOAL, &WAYPOINT, &MOBILITY, &GAZE, &FLIGHT, &DRIVEN, &DETOUR);
+    self->detoured = mu_query_create(ecs, &(mu_query_def){.family = agents, .all = {&DETOUR}});
     self->bodies = mu_query_create(ecs, &(mu_query_def){.family = agents,
                                                         .read = {&RADIUS, &MASS, &TEAM},
                                                         .write = {&POSITION, &VELOCITY, &FACING},

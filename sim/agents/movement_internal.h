@@ -18,7 +18,7 @@ typedef struct mover_run {
     bool walks; /* it can move, and is neither driven nor in the air */
     goal *goal;
     mobility *mobility;
-    const waypoint *waypoint; /* NULL also while the terrain is plain */
+    const waypoint *waypoint; /* NULL also while nobody is routed */
     const vec2 *gaze;
 } mover_run;
 
@@ -27,7 +27,7 @@ struct movement {
     mu_family *agents;
     terrain *ground;
     float tick_seconds;
-    mu_query *bodies;
+    mu_query *bodies, *detoured;
 
     /* All the rest is scratch. */
     neighbour_sort sort;
@@ -35,6 +35,7 @@ struct movement {
     crowd crowd;
     float *columns;
     float *range_slack; /* for each range of a step, the furthest that a body moved */
+    bool routed;        /* the terrain is not plain, or an agent can be sent on a detour: waypoints count */
     bool surveyed;      /* the grid shows the agents exactly as they stand */
     bool cells_closed;  /* since the last eviction */
     uint32_t ticks_since_tidy;

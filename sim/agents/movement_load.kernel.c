@@ -282,7 +282,7 @@ LANES_INLINE void load_block(const movement *self, batch *agents, int32_t slot, 
 
 void SIMD_NAME(movement_load)(movement *self, uint32_t range_first, uint32_t range_end)
 {
-    const bool routed = !terrain_is_plain(self->ground);
+    const bool routed = self->routed;
     batch agents;
 
     for (uint32_t first = range_first; first < range_end; first += BATCH) {

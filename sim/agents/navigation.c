@@ -142,7 +142,7 @@ static void follow_routes(mu_chunk *chunk)
             continue;
         walker agent = {.ground = self->ground,
                         .place = places[row],
-.velocity = velocities[row],
+                        .velocity = velocities[row],
                         .radius = radii[row],
                         .tick_seconds = self->tick_seconds,
                         .legs = &mobilities[row],

@@ -19,12 +19,12 @@ static const mu_layout STREAM = MU_LAYOUT(stream_place, MU_FIELD(stream_place, w
 
 const mu_element ROUTE = {
     .name = "route",
-    .layout =
-        MU_LAYOUT(route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
-                  MU_STRUCT(route, stream, &STREAM), MU_FIELD(route, revision), MU_FIELD(route, waited),
-                  MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
-                  MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls),
-                  MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_FIELD(route, tight), MU_STRUCT(route, points, &POINTS)),
+    .layout = MU_LAYOUT(
+        route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
+        MU_STRUCT(route, stream, &STREAM), MU_FIELD(route, revision), MU_FIELD(route, waited),
+        MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
+        MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls), MU_FIELD(route, detoured),
+        MU_FIELD(route, standing), MU_FIELD(route, tight), MU_STRUCT(route, points, &POINTS)),
 };
 
 const mu_element DETOUR = {
@@ -230,15 +230,17 @@ static bool sees_point_after(const walker *self, float body)
 }
 
 /*
- * A corner is done with on reaching it, or a little sooner if the way on is clear, which rounds the turn. At a tight one
- * the agent turns as soon as its speed will carry it there.
+ * A corner is done with on reaching it, or a little sooner if the way on is clear, which rounds the turn. At a tight
+ * one the agent turns as soon as its speed will carry it there.
  */
 static void turn_corner(const walker *self)
 {
     const route *way = self->route;
     float distance = vec2_distance(self->place, way->points.items[way->next]);
-    float drift = way->tight ? vec2_dot(self->velocity, self->velocity) / max_float(1.5f * self->legs->acceleration, 1) : 0;
-    bool reached = distance < max_float(max_float(stride_of(self), drift), min_float(self->radius, self->ground->cell_size / 2) / 2);
+    float drift =
+        way->tight ? vec2_dot(self->velocity, self->velocity) / max_float(1.5f * self->legs->acceleration, 1) : 0;
+    bool reached = distance < max_float(max_float(stride_of(self), drift),
+                                        min_float(self->radius, self->ground->cell_size / 2) / 2);
 
     if (on_last_point(way)) {
         if (reached && way->points.ending == ROUTE_GOES_ON)

@@ -32,7 +32,7 @@ typedef struct route {
     uint8_t stalls;    /* checks in a row at which it had hardly moved */
     bool detoured;     /* it leads to a detour's place */
     bool standing;     /* at that place */
-    bool tight; /* the next corner leads into a narrow gap */
+    bool tight;        /* the next corner leads into a narrow gap */
     route_points points;
 } route;
 

@@ -146,7 +146,8 @@ TEST(a_sharp_turn_into_a_narrow_gap_is_not_overshot_for_ever)
     for (uint32_t trial = 0; trial < 160; trial++) {
         world *yard = yard_with(BOX("low", 30, 0, 34, 20) "," BOX("high", 30, 21, 34, 60));
 
-        test_input(yard, "{'putTemplate':{'id':'walker','body':{'radius':0.4},'movement':{'speed':%u}}}", 3 + trial % 4 * 3);
+        test_input(yard, "{'putTemplate':{'id':'walker','body':{'radius':0.4},'movement':{'speed':%u}}}",
+                   3 + trial % 4 * 3);
         spawn(yard, "walker", 1, 1, (vec2){29.6f - (float)(trial % 3) / 10, 20.5f - (float)trial / 25});
         send(yard, "move", (vec2){34.5f, 19});
         finish(yard, 8);
