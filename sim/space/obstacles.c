@@ -38,13 +38,30 @@ static const terrain_shape *obstacle_shape(const terrain *ground, const char *id
     return obstacle_exists(ground, id) ? &ground->obstacles.items[obstacle_place(ground, id)].shape : NULL;
 }
 
+static bool read_obstacle(terrain_shape *shape, const Pb__Obstacle *given, const mu_path *path, mu_error *error)
+{
+    return shape_read(shape, given->shape_case == PB__OBSTACLE__SHAPE_BOX ? given->box : NULL,
+                      given->shape_case == PB__OBSTACLE__SHAPE_CIRCLE ? given->circle : NULL, path, error);
+}
+
+uint64_t terrain_obstacle_work(const terrain *ground, const char *id, const Pb__Obstacle *obstacle)
+{
+    const terrain_shape *old = obstacle_shape(ground, id);
+    uint64_t cells = old ? cover_area(ground, old) : 0;
+    terrain_shape shape;
+    mu_error unused;
+
+    if (obstacle && message_check(obstacle, NULL, &unused) && read_obstacle(&shape, obstacle, NULL, &unused))
+        cells += cover_area(ground, &shape);
+    return cells;
+}
+
 static bool check_obstacle(const terrain *ground, const Pb__Obstacle *given, terrain_shape *shape, const mu_path *path,
                            mu_error *error)
 {
     const terrain_shape *old = obstacle_shape(ground, given->id);
 
-    if (!shape_read(shape, given->shape_case == PB__OBSTACLE__SHAPE_BOX ? given->box : NULL,
-                    given->shape_case == PB__OBSTACLE__SHAPE_CIRCLE ? given->circle : NULL, path, error))
+    if (!read_obstacle(shape, given, path, error))
         return false;
     if (!old && ground->obstacles.count >= TERRAIN_MAX_OBSTACLES)
         return mu_refuse(error, MU_RESOURCE_EXHAUSTED, path, NULL,

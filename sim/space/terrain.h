@@ -107,6 +107,9 @@ bool terrain_put_obstacle(terrain *ground, const Pb__Obstacle *obstacle, const m
                           const terrain_obstacle **stored, mu_error *error);
 bool terrain_delete_obstacle(terrain *ground, const char *id, mu_error *error);
 
+/* How many cells it would visit to take away the obstacle with this id and to put another, which may be NULL or bad. */
+uint64_t terrain_obstacle_work(const terrain *ground, const char *id, const Pb__Obstacle *obstacle);
+
 /* Refuses, before a spawn changes anything, more buildings than the terrain has room for. */
 bool terrain_check_footprints(const terrain *ground, uint32_t count, float radius, mu_error *error);
 

@@ -10,6 +10,10 @@
 #include "sim/tactics/tactics.h"
 #include "sim/world/parts.h"
 
+enum {
+    CELLS_PER_AGENT = 4
+}; /* as work: closing so many cells, or looking for so many agents in them */
+
 /* An input on its way in. Each function below validates completely before it changes anything. */
 typedef struct change {
     world *world;
@@ -276,6 +280,12 @@ static uint64_t input_work(const world *self, const Pb__Input *input)
     case PB__INPUT__CHANGE_SIGNAL:
         selector = input->signal->agents;
         break;
+    case PB__INPUT__CHANGE_PUT_OBSTACLE:
+        return (terrain_obstacle_work(self->terrain, input->put_obstacle->id, input->put_obstacle) +
+                world_agent_count(self)) /
+               CELLS_PER_AGENT;
+    case PB__INPUT__CHANGE_DELETE_OBSTACLE:
+        return terrain_obstacle_work(self->terrain, input->delete_obstacle, NULL) / CELLS_PER_AGENT;
     case PB__INPUT__CHANGE_PUT_STATE_TREE:
     case PB__INPUT__CHANGE_PUT_LOD:
     case PB__INPUT__CHANGE_START_SESSION:

@@ -162,11 +162,13 @@ static void want_journeys(router *self, journey *journeys, uint32_t count)
 }
 
 /* Gives an area to each journey that can share the first one's search: those whose goals are in the same area. */
-static spot gather(mesh *over, journey *journeys, uint32_t count)
+static spot gather(mesh *over, journey *journeys, uint32_t count, int64_t budget)
 {
     spot goal = {0};
 
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++)
+        journeys[i].area = NULL;
+    for (uint32_t i = 0; i < count && (i == 0 || over->account->work < budget); i++) {
         journey *trip = &journeys[i];
         float margin = margin_of(over, trip->radius);
 
@@ -229,7 +231,7 @@ uint32_t router_answer(router *self, journey *journeys, uint32_t count, int64_t 
         return 0;
 
     int64_t before = self->account.work;
-    spot goal = gather(over, journeys, count);
+    spot goal = gather(over, journeys, count, budget);
     if (goal.area && journeys->area)
         answer_reachable(self, over, journeys, count, goal, budget);
     if (!journeys->answered && journeys->area)

@@ -1,6 +1,6 @@
 #include "sim/core/random.h"
 #include "tests/support/terrains.h"
-#include "tests/support/test.h"
+#include "tests/support/worlds.h"
 
 #define WALL "{'id':'wall','box':{'min':{'x':10,'y':0},'max':{'x':12,'y':20}}}"
 
@@ -128,6 +128,20 @@ TEST(shapes_may_cover_only_so_many_cells_in_all)
     CHECK(error.code == MU_RESOURCE_EXHAUSTED && ground->obstacles.count == 1 && ground->named == 0);
     CHECK(!terrain_check_footprints(ground, 1, 1, NULL));
     CHECK(!terrain_check_footprints(test_terrain_of("{}"), TERRAIN_MAX_FOOTPRINTS + 1, 1, NULL));
+}
+
+TEST(one_boundary_changes_only_so_many_cells)
+{
+    world *large = test_world("{'terrain':{'width':4096,'height':4096}}");
+    const Pb__Input *flood = TEST_MESSAGE(Input, "{'putObstacle':{'circle':{'center':{},'radius':9000}}}");
+    uint64_t spent = 0;
+    uint32_t allowed = 0;
+
+    while (allowed < 100 && world_charge_work(large, flood, &spent, NULL, NULL))
+        allowed++;
+    CHECK_EQUAL(allowed, 8);
+    spent = 0;
+    CHECK(world_charge_work(large, TEST_MESSAGE(Input, "{'putObstacle':{'box':{}}}"), &spent, NULL, NULL));
 }
 
 /* ---- Distances and lines ---- */
