@@ -201,6 +201,7 @@ void SIMD_NAME(avoidance_finish)(const crowd *bodies, uint32_t begin, uint32_t e
         lane_mask hindered = floats_less(headway, floats_of(AVOIDANCE_STUCK)) | ints_less(ints_of(0), parted.obstacle);
         lane_mask eventful = floats_less(floats_load(bodies->margin + first), distance) | (settling & hindered);
 
+        eventful &= ints_less(first + ints_rising(), ints_of((int32_t)end));
         vectors_store(bodies->moved_x, bodies->moved_y, first, parted.at);
         vectors_store(outcome->velocity_x, outcome->velocity_y, slot, velocity);
         floats_store(outcome->headway + slot, headway);
