@@ -33,7 +33,6 @@ bool check_step(void *request, mu_error *error)
 
     envelope.n_inputs = 0;
     envelope.actions = NULL;
-    envelope.view = NULL;
     if (text_is_empty(envelope.world))
         return mu_invalid(error, NULL, "world", "is required: the id of a world");
     return check_input_count(count, error) && message_check(&envelope, NULL, error) &&

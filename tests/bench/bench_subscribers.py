@@ -118,13 +118,14 @@ def measure_ticks(server: Server, world: World) -> None:
 def measure_memory(server: Server, world: World) -> None:
     resident = []
     with subscribers(server) as received:
-        start = world.post(":resume")["tick"]
+        start, started = world.post(":resume")["tick"], time.monotonic()
         time.sleep(MEMORY_SECONDS / 10)  # The stalled ones fill their buffers.
         for _ in range(60):
             time.sleep(MEMORY_SECONDS / 60)
             resident.append(server.metrics()["process_resident_memory_bytes"] / 2**20)
-        report((world.get()["tick"] - start) / MEMORY_SECONDS / 1.1, "ticks/s", "the world's rate, of 30")
-        report(received.value / 2**20 / MEMORY_SECONDS / 1.1, "MiB/s", "read by the 40 others")
+        seconds = time.monotonic() - started
+        report((world.get()["tick"] - start) / seconds, "ticks/s", "the world's rate, of 30")
+        report(received.value / 2**20 / seconds, "MiB/s", "read by the 40 others")
     early, late = statistics.median(resident[:15]), statistics.median(resident[-15:])
     report(late, "MiB", f"resident memory after {MEMORY_SECONDS:g} s")
     report(late / early, "times", "the same, of what it was at the start", atMost=1.1)
