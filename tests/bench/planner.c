@@ -1,6 +1,7 @@
 /*
  * The greedy planner on two armies of equal size, one place on each target: against listing and sorting, at ten times
  * the size, and in memory. The armies fight for a few ticks between evaluations, so that no two are the same.
+ * All of it runs on one thread, and is measured in processor time.
  */
 #include <stdio.h>
 
@@ -78,7 +79,7 @@ static world *make_armies(const variation *kind, uint32_t size, bool facing)
         "{'terrain': {'width': %.0f, 'height': %.0f}, 'tactics': {'maxAssigneesPerTarget': 1},"
         " 'commands': [{'id': 'attack', 'action': 'ATTACK', 'score': {%s}},"
         "              {'id': 'charge', 'action': 'ATTACK', 'score': {'base': 2, 'distanceWeight': 0.8}},"
-        "              {'id': 'sling', 'action': 'ATTACK', 'maxRange': 1000, 'score': {'distanceWeight': 1.5}}],"
+        "              {'id': 'sling', 'action': 'ATTACK', 'maxRange': 2000, 'score': {'distanceWeight': 1.5}}],"
         " 'templates': [{'id': 'foot', 'tags': ['Unit.Foot'], 'health': {}, 'movement': {}, 'attack': {}},"
         "               {'id': 'officer', 'health': {}, 'movement': {}, 'attack': {}, 'tags': ['Unit.Officer']},"
         "               {'id': 'lancer', 'extends': 'foot', 'intents': [{'intent': 'Intent.Attack', 'command': 'charge'}]},"
@@ -118,11 +119,11 @@ static void fight_on(world *battle)
 static double seconds_to_evaluate(world *battle)
 {
     const session *running = &battle->tactics->sessions.items[0];
-    double start = bench_seconds();
+    double start = bench_cpu_seconds();
 
     tactics_replan_session(battle->tactics, "assault", NULL);
 
-    double seconds = bench_seconds() - start;
+    double seconds = bench_cpu_seconds() - start;
     if (running->active_count != min_u32(running->current.assignees, running->current.targets))
         bench_fail("an evaluation left both agents and targets free");
     return seconds;
@@ -145,14 +146,14 @@ static trial try_batch(world *battle, bool against_plain)
     if (!evaluation_begin(&work, battle->tactics, &battle->tactics->sessions.items[0]))
         bench_fail("out of memory");
 
-    double start = bench_seconds();
+    double start = bench_cpu_seconds();
     batch_open(&batch, &work, 0);
-    double opened = bench_seconds();
+    double opened = bench_cpu_seconds();
     batch_choose(&batch);
-    double chosen = bench_seconds();
+    double chosen = bench_cpu_seconds();
     const uint32_t *expected = against_plain ? plain_greedy(&batch.contest, &list) : NULL;
 
-    result.plain_seconds = (opened - start) + (bench_seconds() - chosen);
+    result.plain_seconds = (opened - start) + (bench_cpu_seconds() - chosen);
     result.seconds = chosen - start;
     result.bytes = (double)(work.memory.peak + work.scratch.used + batch.scratch.used);
     for (uint32_t agent = 0; expected != NULL && agent < work.assignees.count; agent++)
@@ -242,9 +243,9 @@ BENCH(evaluation_in_battle)
         for (int turn = 0; turn < 10; turn++)
             fight_on(battle);
 
-        double start = bench_seconds();
+        double start = bench_cpu_seconds();
         tactics_replan_session(battle->tactics, round % 2 == 0 ? "team1" : "team2", NULL);
-        seconds[round] = bench_seconds() - start;
+        seconds[round] = bench_cpu_seconds() - start;
     }
     bench_figure(1000 * bench_median(seconds, ROUNDS), "ms", "a whole evaluation of 50,000 x 50,000 in battle");
     world_destroy(battle);
