@@ -4,27 +4,28 @@
 bool allocate_greedy_listed(const score_rows *rows, allocation *run)
 {
     const contest *batch = rows->contest;
-    size_t pair_count = (size_t)rows->agent_count * rows->target_count;
+    const uint32_t width = rows->target_count;
+    size_t pair_count = (size_t)rows->agent_count * width;
     uint64_t *order = arena_take(run->scratch, pair_count, 2 * sizeof *order);
-    float *scores = arena_take(run->scratch, rows->target_count, sizeof *scores);
+    float *scores = arena_take(run->scratch, width, sizeof *scores);
     uint32_t *room = arena_copy(run->scratch, batch->room, batch->key_count * sizeof *room);
     size_t count = 0;
 
-    if (rows->target_count == 0)
+    if (width == 0)
         return true;
     run->steps += 2 * pair_count;
     if (!allocation_may_go_on(run))
         return false;
     for (uint32_t row = 0; row < rows->agent_count; row++) {
         rows->fill(rows, rows->agents[row], scores);
-        for (uint32_t column = 0; column < rows->target_count; column++)
+        for (uint32_t column = 0; column < width; column++)
             if (scores[column] > NO_SCORE)
-                order[count++] = rank_item(scores[column], row * rows->target_count + column);
+                order[count++] = rank_item(scores[column], row * width + column);
     }
     sort_by_high_half(order, order + count, count);
     for (size_t next = 0; next < count; next++) {
-        uint32_t agent = rows->agents[(uint32_t)order[next] / rows->target_count];
-        uint32_t target = rows->targets[(uint32_t)order[next] % rows->target_count];
+        uint32_t agent = rows->agents[(uint32_t)order[next] / width];
+        uint32_t target = rows->targets[(uint32_t)order[next] % width];
         uint32_t *left = &room[batch->target_keys[target]];
 
         if (run->chosen[agent] == NOBODY && *left > 0) {
