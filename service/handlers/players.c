@@ -2,6 +2,7 @@
 
 #include "muster/v1/requests.pb-c.h"
 #include "proto/support/text.h"
+#include "sim/space/shapes.h"
 
 #define NO_TEXT ((char *)protobuf_c_empty_string)
 
@@ -106,11 +107,14 @@ static bool is_unknown_squad(const host_view *view, char *id, arena *arena)
     return !text_is_empty(id) && world_read(view->world, METHOD_GET_SQUAD, &request, arena, &ignored) == NULL;
 }
 
-/* A selector cannot be empty, so this one picks those who stand beyond every terrain. */
+/* A selector cannot be empty, so this narrows it to those who stand beyond every terrain. Its own mistakes are kept, to
+ * be refused as they would be otherwise. */
 static void select_nobody(Pb__Selector *agents, arena *arena)
 {
-    *agents = *PB_DEFAULT(Selector);
-    agents->all = true;
+    mu_error ignored;
+
+    if (!region_check(agents->region, NULL, &ignored))
+        return;
     agents->region = PB_NEW(arena, Region);
     Pb__Circle *circle = PB_NEW(arena, Circle);
     Pb__Vector *far_away = PB_NEW(arena, Vector);
@@ -137,8 +141,14 @@ static bool prepare_order(host_call *call, const host_view *view, mu_error *erro
                           team);
     if (by_ids)
         keep_own_ids(view, order->agents, call->arena);
-    if ((by_ids && order->agents->n_ids == 0) || is_unknown_squad(view, order->agents->squad, call->arena))
+    if (by_ids && order->agents->n_ids == 0) {
+        order->agents->all = true;
         select_nobody(order->agents, call->arena);
+    }
+    if (is_unknown_squad(view, order->agents->squad, call->arena)) {
+        order->agents->squad = NO_TEXT;
+        select_nobody(order->agents, call->arena);
+    }
     return !call->arena->failed || error_out_of_memory(error);
 }
 

@@ -101,6 +101,8 @@ def test_a_hidden_agent_is_answered_as_one_that_never_was(red: World):
         red.post("/agents:order", move({"all": True, "squad": name})) for name in ("secret-squad", "secret-squid")
     ]
     assert [answer["count"] for answer in squads] == [0, 0]
+    known, unknown = (red.refusal("POST", "/agents:order", move({"squad": name})) for name in ("secret-squad", "squid"))
+    assert known == unknown
 
 
 def test_a_player_orders_only_its_own(server: Server, red: World):
