@@ -15,14 +15,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import grpc
-from google.protobuf import json_format, symbol_database
+from google.protobuf import json_format, symbol_database  # type: ignore[import]
 from muster.v1 import muster_pb2, world_pb2
 
 OURS, THEIRS = 1, 2
 TICKS_PER_STEP = 10
 EPISODE_TICKS = 900
 
-SCENARIO = {
+SCENARIO: dict[str, Any] = {
     "ephemeral": True,  # Nothing is written to the store.
     "idleTimeout": 60,  # Should this script die, its worlds go too.
     "labels": {"experiment": "batch-learning"},

@@ -14,8 +14,8 @@ static bool publish_beat(feed *self, const host_view *view, void *context, mu_er
         return error_out_of_memory(error);
     feed_publish(self, &STATS_TOPIC, payload, streams_describe_world(view, HOST_TIMING, api_payload_arena(payload)));
     if (view->world != NULL && !view->running) {
-        events_offer(self, view);
-        frames_repeat(self, view);
+        event_streams_offer(self, view);
+        frame_streams_repeat(self, view);
     }
     return true;
 }

@@ -155,14 +155,14 @@ static bool offer_to_subscribers(feed *source, const host_view *view)
     return sent > 0;
 }
 
-bool events_offer(feed *source, const host_view *view)
+bool event_streams_offer(feed *source, const host_view *view)
 {
     const bool copied = offer_to_readers(source, view);
 
     return offer_to_subscribers(source, view) || copied;
 }
 
-void events_skip_unpublished(feed *source, const host_view *view)
+void event_streams_skip_unpublished(feed *source, const host_view *view)
 {
     source->published_events = (event_cursor){view->epoch, world_last_event_index(view->world)};
 }

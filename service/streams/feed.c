@@ -45,7 +45,7 @@ void feed_release(feed *self)
 
     if (atomic_fetch_sub(&self->references, 1) != 1)
         return;
-    frames_forget(self);
+    frame_streams_forget(self);
     pthread_mutex_destroy(&self->lock);
     free(self);
 

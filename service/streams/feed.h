@@ -112,17 +112,17 @@ void feed_publish(feed *self, const api_topic *topic, api_payload *payload, cons
 
 char *feed_uid_text(uint64_t uid, arena *arena);
 
-/* ---- frames.c and events.c, with the lock held. The offers return whether they copied anything ---- */
+/* ---- frame_streams.c and event_streams.c, with the lock held. An offer returns whether it copied ---- */
 
-bool frames_offer(feed *self, const host_view *view, host_news news);
-void frames_repeat(feed *self, const host_view *view); /* on NNG, for late joiners */
-void frames_end(feed *self, const mu_error *reason);
-void frames_forget(feed *self); /* when nobody else holds the feed */
+bool frame_streams_offer(feed *source, const host_view *view, host_news news);
+void frame_streams_repeat(feed *source, const host_view *view); /* on NNG, for late joiners */
+void frame_streams_end(feed *source, const mu_error *reason);
+void frame_streams_forget(feed *source); /* when nobody else holds the feed */
 
-bool events_offer(feed *self, const host_view *view);
+bool event_streams_offer(feed *source, const host_view *view);
 
 /* Without the lock: NNG's subscribers start with what happens after they have joined. */
-void events_skip_unpublished(feed *self, const host_view *view);
+void event_streams_skip_unpublished(feed *source, const host_view *view);
 
 /* ---- beats.c ---- */
 

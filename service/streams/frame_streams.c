@@ -214,7 +214,7 @@ static bool is_due(const feed *source, const audience *self, const host_view *vi
     return news != HOST_CHANGED || !view->running;
 }
 
-bool frames_offer(feed *source, const host_view *view, host_news news)
+bool frame_streams_offer(feed *source, const host_view *view, host_news news)
 {
     const audience *subscribed = subscribed_audience(source, view);
 
@@ -228,7 +228,7 @@ bool frames_offer(feed *source, const host_view *view, host_news news)
     return shoot(source, view);
 }
 
-void frames_repeat(feed *source, const host_view *view)
+void frame_streams_repeat(feed *source, const host_view *view)
 {
     audience *subscribed = subscribed_audience(source, view);
 
@@ -239,13 +239,13 @@ void frames_repeat(feed *source, const host_view *view)
     shoot(source, view);
 }
 
-void frames_end(feed *source, const mu_error *reason)
+void frame_streams_end(feed *source, const mu_error *reason)
 {
     for (audience *each = TAILQ_FIRST(&source->audiences); each != NULL; each = TAILQ_NEXT(each, neighbours))
         feed_dismiss_all(&each->readers, reason);
 }
 
-void frames_forget(feed *source)
+void frame_streams_forget(feed *source)
 {
     source->published = NULL;
     drop_empty_audiences(source);

@@ -62,13 +62,13 @@ static void *world_opened(void *context, const host_view *view)
     feed *opened = feed_create(context, view);
 
     if (opened != NULL && view->world != NULL)
-        events_skip_unpublished(opened, view);
+        event_streams_skip_unpublished(opened, view);
     return opened;
 }
 
 static void end_streams(feed *self, const mu_error *reason)
 {
-    frames_end(self, reason);
+    frame_streams_end(self, reason);
     feed_dismiss_all(&self->event_readers, reason);
 }
 
@@ -90,8 +90,8 @@ static void offer(feed *self, const host_view *view, host_news news)
     if (mid_step && start_ns < self->next_copy_ns)
         return;
     pthread_mutex_lock(&self->lock);
-    const bool copied_events = events_offer(self, view);
-    const bool copied_frame = frames_offer(self, view, news);
+    const bool copied_events = event_streams_offer(self, view);
+    const bool copied_frame = frame_streams_offer(self, view, news);
     pthread_mutex_unlock(&self->lock);
     if (mid_step && (copied_events || copied_frame))
         self->next_copy_ns = start_ns + MID_STEP_INTERVAL_NS;
@@ -112,7 +112,7 @@ static void world_changed(void *context, const host_view *view, host_news news)
     /* Events never give way, so if they are not wanted, neither are frames. */
     const bool subscribed = feed_is_wanted(self, &EVENTS_TOPIC);
     if (!subscribed)
-        events_skip_unpublished(self, view);
+        event_streams_skip_unpublished(self, view);
     if (subscribed || atomic_load(&self->readers) > 0)
         offer(self, view, news);
 }
