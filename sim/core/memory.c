@@ -90,6 +90,11 @@ void *memory_scratch(mu_memory *memory, void *block, size_t count, size_t size)
     return memory_aligned(memory, block == NULL ? count : count + count / 4, size);
 }
 
+size_t memory_block_size(const void *block)
+{
+    return header_of((void *)block)->size;
+}
+
 void *memory_copy(mu_memory *memory, const void *bytes, size_t size)
 {
     void *copy = mu_reallocate(memory, NULL, 1, size);

@@ -32,6 +32,9 @@ void *memory_scratch(mu_memory *memory, void *block, size_t count, size_t size);
 #define MEMORY_SCRATCH(memory, pointer, count)                                                                         \
     (((pointer) = memory_scratch((memory), (pointer), (count), sizeof *(pointer))) != NULL)
 
+/* The bytes that were asked for. */
+size_t memory_block_size(const void *block);
+
 void *memory_copy(mu_memory *memory, const void *bytes, size_t size);
 char *memory_text(mu_memory *memory, const char *text);
 

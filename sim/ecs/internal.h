@@ -19,6 +19,7 @@
 
 enum {
     ECS_LOOKUP_BITS = 9,
+    ECS_MEMOS = 48,
     ECS_RESERVED = 1,         /* a location: the id is taken, but the entity is not built yet */
     ECS_PARALLEL_ROWS = 2048, /* with fewer, waking a thread costs more than it saves */
 };
@@ -153,6 +154,12 @@ struct mu_builder {
     void *values[MU_MAX_ELEMENTS];
 };
 
+/* What the hash remembers of a stored message. */
+typedef struct ecs_memo {
+    uint64_t fingerprint;
+    uint64_t hash;
+} ecs_memo;
+
 struct mu_ecs {
     mu_memory *memory;
     const mu_host *host;
@@ -185,6 +192,8 @@ struct mu_ecs {
     atomic_uint deferred;
     struct ecs_buffer *buffers; /* one for each worker */
     _Atomic(void *) decoy;
+
+    ecs_memo memos[ECS_MEMOS];
 
     atomic_bool misused;
     mu_error misuse;

@@ -16,6 +16,12 @@ enum {
     FEWEST_FOR_VECTORS = 64
 };
 
+/* The memos not used yet in this hash. Messages are met in the same order each time, and on one thread. */
+typedef struct memos {
+    ecs_memo *next;
+    ecs_memo *end;
+} memos;
+
 /* Values with a key each. */
 typedef struct keyed {
     const char *first;
@@ -23,6 +29,7 @@ typedef struct keyed {
     const uint32_t *keys;
     uint32_t count;
     simd_level simd;
+    memos *memos;
 
     /* The sums of the whole words of the rows that begin at `base`, if they have been taken already. */
     const uint64_t *word_sums;
@@ -114,7 +121,20 @@ static uint64_t sum_layout(const mu_layout *layout, keyed rows)
     return sum;
 }
 
-static uint64_t item_hash(const mu_field *field, const char *item)
+/* Definitions seldom change, and walking one costs far more than checking that its block has the same bytes. */
+static uint64_t remembered_hash(const void *message, memos *memos)
+{
+    if (!memos || memos->next == memos->end)
+        return message_hash(message);
+
+    ecs_memo *memo = memos->next++;
+    uint64_t fingerprint = text_hash(message, memory_block_size(message));
+    if (memo->fingerprint != fingerprint)
+        *memo = (ecs_memo){fingerprint, message_hash(message)};
+    return memo->hash;
+}
+
+static uint64_t item_hash(const mu_field *field, const char *item, memos *memos)
 {
     if (field->kind == MU_KIND_CHARS)
         return text_hash(item, strnlen(item, field->size));
@@ -122,7 +142,7 @@ static uint64_t item_hash(const mu_field *field, const char *item)
     const void *pointer = value_pointer(item);
     if (!pointer)
         return 0;
-    return field->kind == MU_KIND_TEXT ? name_hash(pointer) : message_hash(pointer);
+    return field->kind == MU_KIND_TEXT ? name_hash(pointer) : remembered_hash(pointer, memos);
 }
 
 /* `rows` are single items of the field. */
@@ -133,11 +153,11 @@ static uint64_t sum_items(const mu_field *field, keyed rows)
     if (field->kind == MU_KIND_STRUCT)
         return sum_layout(field->layout, rows);
     for (uint32_t row = 0; row < rows.count; row++)
-        sum += item_hash(field, rows.first + row * rows.stride) * rows.keys[row];
+        sum += item_hash(field, rows.first + row * rows.stride, rows.memos) * rows.keys[row];
     return sum;
 }
 
-static uint64_t span_hash(const mu_field *field, value_span span, simd_level simd)
+static uint64_t span_hash(const mu_field *field, value_span span, const keyed *owners)
 {
     uint32_t keys[BATCH];
     uint64_t sums[STATE_MOST_WORDS];
@@ -147,7 +167,7 @@ static uint64_t span_hash(const mu_field *field, value_span span, simd_level sim
         return text_hash(span.items, (size_t)span.count * field->size);
     for (uint32_t first = 0; first < span.count; first += BATCH) {
         uint32_t count = span.count - first < BATCH ? span.count - first : BATCH;
-        keyed items = {span.items + (size_t)first * field->size, field->size, keys, count, simd};
+        keyed items = {span.items + (size_t)first * field->size, field->size, keys, count, owners->simd, owners->memos};
 
         /* Each batch has the first one's keys, and is told apart by how it is joined. */
         for (uint32_t index = 0; first == 0 && index < count; index++)
@@ -173,7 +193,7 @@ static uint64_t sum_field(const mu_field *field, keyed rows)
     for (uint32_t row = 0; row < rows.count; row++) {
         value_span span = value_items(field, rows.first + row * rows.stride);
 
-        sum += span.count ? span_hash(field, span, rows.simd) * rows.keys[row] : 0;
+        sum += span.count ? span_hash(field, span, &rows) * rows.keys[row] : 0;
     }
     return sum;
 }
@@ -196,8 +216,12 @@ static uint64_t record_fields(hasher *self, uint32_t part, uint64_t name, const 
     rows.simd = self->simd;
     rows = with_word_sums(rows, sums);
     EACH_FIELD (field, layout) {
-        if (field->use == MU_USE_SIMULATED)
-            total += record(self, part++, join(name, name_hash(field->name)), sum_field(field, rows) * weight);
+        if (field->use != MU_USE_SIMULATED)
+            continue;
+
+        uint64_t sum = sum_field(field, rows) * weight;
+        total += sum ? record(self, part, join(name, name_hash(field->name)), sum) : 0;
+        part++;
     }
     return total;
 }
@@ -312,12 +336,14 @@ static uint64_t hash_all(hasher *self)
     static const uint32_t KEY = 0x9e3779b9U;
     const mu_ecs *ecs = self->ecs;
     uint32_t part = ecs->family_count;
+    ecs_memo *cache = (ecs_memo *)ecs->memos; /* no part of the state, so a read may write it */
+    memos unused = {cache, cache + ECS_MEMOS};
 
     for (uint32_t index = 0; index < ecs->family_count; index++)
         hash_family(self, ecs->families[index]);
     for (uint32_t index = 0; index < ecs->resources.count; index++) {
         const mu_resource *resource = ecs->resources.items[index].def;
-        keyed value = {ecs->resources.items[index].data, 0, &KEY, 1};
+        keyed value = {ecs->resources.items[index].data, 0, &KEY, 1, .memos = &unused};
 
         self->total += record_fields(self, part, ~name_hash(resource->name), &resource->layout, value, 1);
         part += hashed_fields(&resource->layout);

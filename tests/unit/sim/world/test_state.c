@@ -220,7 +220,7 @@ TEST(a_mismatch_names_its_field)
     CHECK_NAMED("toy.ids", mu_destroy(self->toys->family, 4));
     CHECK_NAMED("ledger.entries", self->book.entries.items[0].open = false);
     CHECK_NAMED("ledger.pinned", self->book.pinned[1].marks.items[0] = 1);
-    CHECK_NAMED("ledger.area", self->book.area->radius = 4);
+    CHECK_NAMED("ledger.area", state_hash(self->toys->ecs), self->book.area->radius = 4);
     CHECK_NAMED("signals.ear.waiting", mu_signal(self->toys->family, 1, "ring", 5));
 }
 
