@@ -34,12 +34,19 @@ static inline mu_code call_await(host_call *call)
     return call->error.code;
 }
 
+static inline int call_completions(host_call *call)
+{
+    int completions = 0;
+
+    sem_getvalue(&CONTAINER_OF(call, awaited_call, call)->done, &completions);
+    return completions;
+}
+
 static inline bool call_is_done(host_call *call)
 {
-    int done = 0;
+    sem_t *done = &CONTAINER_OF(call, awaited_call, call)->done;
 
-    sem_getvalue(&CONTAINER_OF(call, awaited_call, call)->done, &done);
-    return done > 0;
+    return sem_trywait(done) == 0 && sem_post(done) == 0;
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "tests/support/hosts.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -205,6 +206,13 @@ void test_wait_a_little(int *waits)
 {
     REQUIRE(++*waits < MAX_WAITS);
     usleep(1000);
+}
+
+uint64_t test_fault_seeds(uint64_t usual)
+{
+    const char *wanted = getenv("MUSTER_FAULT_SEEDS");
+
+    return wanted != NULL ? strtoull(wanted, NULL, 10) : usual;
 }
 
 const char *test_duel(const char *id, const char *more)

@@ -65,6 +65,9 @@ void test_wait_a_little(int *waits);
     for (int waits = 0; !(condition);)                                                                                 \
     test_wait_a_little(&waits)
 
+/* How many seeds a simulator runs: MUSTER_FAULT_SEEDS, if that is set. */
+uint64_t test_fault_seeds(uint64_t usual);
+
 /* Two small teams that fight at once. `more` is further fields, each with its comma. */
 const char *test_duel(const char *id, const char *more);
 

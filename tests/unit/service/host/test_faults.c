@@ -1,6 +1,6 @@
 /* A seeded simulator. A hosted world takes random inputs, steps, forks, restores, crashes, failed writes and failed
  * allocations; a twin takes only the inputs and the ticks, undisturbed. Every hash that the host shows must be the
- * twin's. MUSTER_FAULT_SEEDS sets how many seeds are run. */
+ * twin's. */
 #include <stdlib.h>
 
 #include "sim/core/list.h"
@@ -212,9 +212,6 @@ static void simulate(uint64_t seed)
 
 TEST(a_world_under_faults_keeps_the_hashes_of_its_undisturbed_twin)
 {
-    const char *wanted = getenv("MUSTER_FAULT_SEEDS");
-    uint64_t seeds = wanted != NULL ? strtoull(wanted, NULL, 10) : DEFAULT_SEEDS;
-
-    for (uint64_t seed = 1; seed <= seeds; seed++)
+    for (uint64_t seed = 1; seed <= test_fault_seeds(DEFAULT_SEEDS); seed++)
         simulate(seed);
 }
