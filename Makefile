@@ -2,6 +2,7 @@
 # make run      install what is missing, build, and serve an example battle
 # make test     install what is missing, build, and run the unit and end-to-end tests
 # make bench    measure the performance targets
+# make install  put the program, libmuster, its headers and muster.pc under PREFIX
 # make lint     run the formatters, linters and type checkers
 # Variants go in a folder of their own, for example: make BUILD=build/asan SANITIZE=address,undefined unit
 
@@ -53,9 +54,10 @@ run:
 	+@$(BUILDER) all
 	exec $(BUILD)/muster serve --load examples/frontier.json
 
+# It exports the public functions, for plugins.
 $(BUILD)/muster: $(call objects,service/main.c) $(PRODUCT)
 	@echo "link $@"
-	@$(CC) $(LINK) -o $@ $^ $(LIBRARIES)
+	@$(CC) $(LINK) -rdynamic -o $@ $^ $(LIBRARIES)
 
 $(GENERATED)/schema.pb: $(PROTOS)
 	@mkdir -p $(@D)
@@ -101,7 +103,7 @@ dist:
 clean:
 	rm -rf build
 
-include tests/tests.mk tests/fuzz/fuzz.mk tests/lint.mk
+include service/library/library.mk tests/tests.mk tests/fuzz/fuzz.mk tests/lint.mk
 
 ifneq ($(filter-out $(FIRST_GOALS),$(or $(MAKECMDGOALS),all)),)
 include $(GENERATED)/stamp.mk

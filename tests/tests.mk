@@ -1,13 +1,13 @@
 # Tests and benchmarks. ONLY=text picks tests or benchmarks by name.
 
-.PHONY: test unit e2e structure sanitize races determinism bench
+.PHONY: test unit e2e embedding structure sanitize races determinism bench
 
-PYTEST = MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B -m pytest -q -p no:cacheprovider $(if $(ONLY),-k '$(ONLY)')
+PYTEST = PYTHONPATH=tests/e2e MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B -m pytest -q -p no:cacheprovider $(if $(ONLY),-k '$(ONLY)')
 
 test:
 	@deploy/install-packages build test
-	+@$(BUILDER) $(BUILD)/muster $(BUILD)/unit
-	+@$(BUILDER) --output-sync=target unit structure e2e
+	+@$(BUILDER) all libraries $(BUILD)/unit
+	+@$(BUILDER) --output-sync=target e2e unit structure embedding
 
 TEST_SUPPORT := $(call objects,$(call sources,tests/support))
 UNIT := $(call objects,$(call sources,tests/unit))
@@ -23,6 +23,9 @@ unit: $(BUILD)/unit
 
 e2e: $(BUILD)/muster
 	$(PYTEST) tests/e2e
+
+embedding: all libraries
+	$(PYTEST) tests/embedding
 
 structure: $(BUILD)/muster
 	$(PYTEST) tests/structure

@@ -6,13 +6,14 @@
 #include "service/cli/commands.h"
 #include "service/cli/scenario_file.h"
 
-static bool check_file(const char *path, arena *memory, mu_error *error)
+static bool check_file(const char *path, const mu_extensions *extensions, arena *memory, mu_error *error)
 {
     const Pb__Scenario *scenario = scenario_file_read(path, memory, error);
 
     if (scenario == NULL)
         return false;
-    world *made = battle_create(scenario, &(world_options){.memory_limit = battle_memory_limit(1)}, error);
+    world *made = battle_create(
+        scenario, &(world_options){.memory_limit = battle_memory_limit(1), .extensions = extensions}, error);
     if (made == NULL)
         return scenario_file_blame(path, error);
     printf("%s: ok, %u agents, hash %016" PRIx64 "\n", path, world_agent_count(made), world_hash(made));
@@ -28,12 +29,14 @@ static int check(const arguments *given)
         arena memory = {0};
         mu_error error;
 
-        if (!check_file(given->operands[i], &memory, &error))
+        if (!check_file(given->operands[i], given->extensions, &memory, &error))
             status = command_failed(given, &error);
         arena_clear(&memory);
     }
     return status;
 }
+
+static const option OPTIONS[] = {PLUGIN_OPTION};
 
 const command CHECK_COMMAND = {
     .name = "check",
@@ -41,6 +44,8 @@ const command CHECK_COMMAND = {
     .operands = "SCENARIO...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
+    .options = OPTIONS,
+    .option_count = sizeof OPTIONS / sizeof *OPTIONS,
     .notes = "A SCENARIO is a JSON file, or - for standard input.",
     .run = check,
 };

@@ -265,6 +265,25 @@ static void print_help(const command *self)
         printf("\n%s\n", self->notes);
 }
 
+static int run_with_plugins(arguments *given)
+{
+    const command *self = given->command;
+    mu_extensions *extensions = NULL;
+    mu_error error;
+
+    for (size_t i = 0; i < self->option_count; i++) {
+        if (strcmp(self->options[i].name, "plugin") != 0 || given->options[i].count == 0)
+            continue;
+        extensions = mu_plugins_load(given->options[i].texts, given->options[i].count, &error);
+        if (extensions == NULL)
+            return command_failed(given, &error);
+    }
+    given->extensions = extensions;
+    const int status = self->run(given);
+    mu_plugins_unload(extensions);
+    return status;
+}
+
 int command_run(const command *self, int count, char **words)
 {
     arguments given = {.command = self};
@@ -277,8 +296,8 @@ int command_run(const command *self, int count, char **words)
             return EXIT_SUCCESS;
         }
     }
-    const int status =
-        parse(&given, count, words, &memory, &error) ? self->run(&given) : command_misused(&given, "%s", error.message);
+    const int status = parse(&given, count, words, &memory, &error) ? run_with_plugins(&given)
+                                                                    : command_misused(&given, "%s", error.message);
     arena_clear(&memory);
     return status;
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "api/grpc/client.h"
+#include "muster/extensions.h"
 #include "proto/support/error.h"
 
 enum {
@@ -45,6 +46,7 @@ typedef struct arguments {
     option_value *options; /* in the order of the command's */
     const char **operands;
     size_t operand_count;
+    const mu_extensions *extensions; /* those of the plugins that the option `plugin` names, or NULL */
 } arguments;
 
 typedef struct command {

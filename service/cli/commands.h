@@ -10,6 +10,10 @@
     {                                                                                                                  \
         "threads", OPTION_NUMBER, "N", "Worker threads (default: every core)", .min = 1, .max = POOL_MAX_THREADS       \
     }
+#define PLUGIN_OPTION                                                                                                  \
+    {                                                                                                                  \
+        "plugin", OPTION_TEXTS, "FILE", "Load extensions from this shared library; repeatable"                         \
+    }
 #define SIMD_OPTION                                                                                                    \
     {                                                                                                                  \
         "simd", OPTION_CHOICE, "auto|scalar|avx2|avx512", "The widest vector instructions to use", "auto"              \

@@ -15,6 +15,7 @@ enum {
     HASH_EVERY,
     UNTIL_TICK,
     THREADS,
+    PLUGIN,
     JSON,
     TOKEN,
     AUTHORITY
@@ -27,8 +28,8 @@ static const option OPTIONS[] = {
                     .max = 1000000},
     [UNTIL_TICK] = {"until-tick", OPTION_NUMBER, "TICK", "Stop once the world has reached this tick",
                     .max = WORLD_MAX_TICK},
-    [THREADS] = {"threads", OPTION_NUMBER, "N", "Threads to use; by default one for each processor", .min = 1,
-                 .max = POOL_MAX_THREADS},
+    [THREADS] = THREADS_OPTION,
+    [PLUGIN] = PLUGIN_OPTION,
     [JSON] = {"json", OPTION_SWITCH, NULL, "Print only the final World"},
     [TOKEN] = {"token", OPTION_TEXT, "TOKEN", "The token to present", .from_environment = true},
     [AUTHORITY] = {"tls-ca", OPTION_TEXT, "FILE", "PEM certificates to trust, in place of the system's"},
@@ -110,7 +111,8 @@ static bool follow_to_the_end(following *self, mu_error *error)
 
 static bool follow_through(const arguments *given, api_client *client, pool *pool, mu_error *error)
 {
-    world_options options = {.host = *pool_as_host(pool), .memory_limit = battle_memory_limit(1)};
+    world_options options = {
+        .host = *pool_as_host(pool), .memory_limit = battle_memory_limit(1), .extensions = given->extensions};
     Pb__FollowRequest request = PB__FOLLOW_REQUEST__INIT;
 
     request.world = (char *)given->operands[0];

@@ -135,7 +135,7 @@ static bool open_worlds(node *self, mu_error *error)
     parts->host = host_open(&(host_options){.pool = parts->pool,
                                             .store = self->store,
                                             .limits = options->host_limits,
-                                            .worlds.simd = options->simd,
+                                            .worlds = {.simd = options->simd, .extensions = options->extensions},
                                             .observer = streams_observer(parts->streams),
                                             .log = logger_as_log(options->logger)},
                             error);

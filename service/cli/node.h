@@ -16,6 +16,7 @@ typedef struct node_options {
     const char *store_address;
     unsigned threads;
     simd_level simd;
+    const struct mu_extensions *extensions;
     api_policy policy;
     api_limits transport_limits;
     host_limits host_limits;

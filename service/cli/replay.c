@@ -13,13 +13,14 @@
 enum {
     STORE,
     THREADS,
+    PLUGIN,
     JSON
 };
 
 static const option OPTIONS[] = {
     [STORE] = {"store", OPTION_TEXT, "STORE", "Take the history of a world from this store, which may be in use"},
-    [THREADS] = {"threads", OPTION_NUMBER, "N", "Threads to use; by default one for each processor", .min = 1,
-                 .max = POOL_MAX_THREADS},
+    [THREADS] = THREADS_OPTION,
+    [PLUGIN] = PLUGIN_OPTION,
     [JSON] = {"json", OPTION_SWITCH, NULL, "Print the final World"},
 };
 
@@ -75,7 +76,8 @@ static bool report(const arguments *given, follower *follower, mu_error *error)
 
 static bool play(const arguments *given, const api_buffer *bytes, pool *pool, mu_error *error)
 {
-    world_options options = {.host = *pool_as_host(pool), .memory_limit = battle_memory_limit(1)};
+    world_options options = {
+        .host = *pool_as_host(pool), .memory_limit = battle_memory_limit(1), .extensions = given->extensions};
     replay self = {follower_create(&options, false, error)};
 
     if (self.follower == NULL)

@@ -15,6 +15,7 @@ enum {
     SEED,
     SEEDS,
     THREADS,
+    PLUGIN,
     SIMD,
     JSON,
     SUMMARY,
@@ -27,6 +28,7 @@ static const option OPTIONS[] = {
     [SEED] = {"seed", OPTION_NUMBER, "S", "Use this seed in place of the scenario's"},
     [SEEDS] = {"seeds", OPTION_TEXT, "A..B", "Fight once with each of these seeds, and sum the battles up"},
     [THREADS] = THREADS_OPTION,
+    [PLUGIN] = PLUGIN_OPTION,
     [SIMD] = SIMD_OPTION,
     [JSON] = {"json", OPTION_SWITCH, NULL, "Print the final World as JSON, one line a seed"},
     [SUMMARY] = {"summary", OPTION_SWITCH, NULL, "With --json, print the win rates and survivors in their place"},
@@ -80,7 +82,8 @@ static bool fight(const arguments *given, sweep_plan *plan, mu_error *error)
     if (workers == NULL)
         return false;
     plan->threads = pool_threads(workers);
-    plan->battle.options = (world_options){.host = *pool_as_host(workers), .simd = (simd_level)options[SIMD].number};
+    plan->battle.options = (world_options){
+        .host = *pool_as_host(workers), .simd = (simd_level)options[SIMD].number, .extensions = given->extensions};
     plan->battle.ticks = options[TICKS].given ? (uint32_t)options[TICKS].number : HOST_MAX_STEP_TICKS;
     plan->battle.until_decided = options[UNTIL_DECIDED].number != 0;
     plan->report = report;

@@ -19,6 +19,7 @@ enum {
     WEBSOCKET,
     STORE,
     THREADS,
+    PLUGIN,
     SIMD,
     LOAD,
     LOG_LEVEL,
@@ -54,6 +55,7 @@ static const option OPTIONS[] = {
     [WEBSOCKET] = {"ws", OPTION_TEXT, "ADDRESS", "Each world's NNG WebSocket", "127.0.0.1:5556"},
     [STORE] = {"store", OPTION_TEXT, "STORE", "A SQLite file, or `memory` to keep nothing", "muster.db"},
     [THREADS] = THREADS_OPTION,
+    [PLUGIN] = PLUGIN_OPTION,
     [SIMD] = SIMD_OPTION,
     [LOAD] = {"load", OPTION_TEXTS, "SCENARIO", "Make a world from this file, unless its id is stored; repeatable"},
     /* In the order of api_log_level. */
@@ -117,8 +119,10 @@ static bool check_options(const option_value *options, mu_error *error)
            mu_fail(error, MU_INVALID_ARGUMENT, "--tls-cert and --tls-key go together; give both");
 }
 
-static node_options read_options(const option_value *options, const api_tokens *tokens, logger *logs)
+static node_options read_options(const arguments *given, const api_tokens *tokens, logger *logs)
 {
+    const option_value *options = given->options;
+
     return (node_options){
         .http_address = listener_address(options, HTTP),
         .grpc_address = listener_address(options, GRPC),
@@ -127,6 +131,7 @@ static node_options read_options(const option_value *options, const api_tokens *
         .store_address = options[STORE].text,
         .threads = (unsigned)options[THREADS].number,
         .simd = (simd_level)options[SIMD].number,
+        .extensions = given->extensions,
         .policy = {.tokens = tokens,
                    .origins = options[ALLOW_ORIGIN].texts,
                    .origin_count = options[ALLOW_ORIGIN].count,
@@ -247,10 +252,10 @@ static void allow_all_descriptors(void)
     }
 }
 
-static bool serve_until_stopped(const option_value *options, const api_tokens *tokens, mu_error *error)
+static bool serve_until_stopped(const arguments *given, const api_tokens *tokens, mu_error *error)
 {
-    logger logs = {.out = stderr, .level = (api_log_level)options[LOG_LEVEL].number};
-    const node_options settings = read_options(options, tokens, &logs);
+    logger logs = {.out = stderr, .level = (api_log_level)given->options[LOG_LEVEL].number};
+    const node_options settings = read_options(given, tokens, &logs);
     sigset_t stops;
 
     sigemptyset(&stops);
@@ -261,7 +266,7 @@ static bool serve_until_stopped(const option_value *options, const api_tokens *t
     node *server = node_start(&settings, error);
     if (server == NULL)
         return false;
-    const bool served = run_node(server, &settings, &options[LOAD], &stops, error);
+    const bool served = run_node(server, &settings, &given->options[LOAD], &stops, error);
     node_stop(server);
     if (served)
         logger_write(&logs, API_LOG_INFO, "stopped", NULL);
@@ -278,7 +283,7 @@ static int serve(const arguments *given)
         return command_misused(given, "%s", error.message);
     if (options[TOKEN_FILE].given && (tokens = api_tokens_load(options[TOKEN_FILE].text, &error)) == NULL)
         return command_failed(given, &error);
-    const bool served = serve_until_stopped(options, tokens, &error);
+    const bool served = serve_until_stopped(given, tokens, &error);
     if (tokens != NULL)
         api_tokens_destroy(tokens);
     return served ? EXIT_SUCCESS : command_failed(given, &error);

@@ -3,6 +3,7 @@
 #include "sim/agents/behaviour.h"
 #include "sim/agents/bindings.h"
 #include "sim/agents/combat.h"
+#include "sim/agents/custom.h"
 #include "sim/agents/loot.h"
 #include "sim/agents/projectiles.h"
 #include "sim/agents/squads.h"
@@ -82,7 +83,8 @@ static bool restore(void *data, mu_error *error)
 /* It saves nothing itself: it is here for its hook. */
 static const mu_resource AGENTS = {.name = "agents", .restore = restore};
 
-agents *agents_create(mu_ecs *ecs, struct terrain *terrain, struct events *events, uint64_t seed, uint32_t tick_rate)
+agents *agents_create(mu_ecs *ecs, struct terrain *terrain, struct events *events, uint64_t seed, uint32_t tick_rate,
+                      const mu_extensions *extensions)
 {
     agents *self = MEMORY_NEW(mu_ecs_memory(ecs), agents, 1);
 
@@ -93,6 +95,7 @@ agents *agents_create(mu_ecs *ecs, struct terrain *terrain, struct events *event
                      .ecs = ecs,
                      .terrain = terrain,
                      .events = events,
+                     .extensions = extensions != NULL ? *extensions : (mu_extensions){.systems = NULL},
                      .seed = seed,
                      .tick_rate = tick_rate,
                      .tick_seconds = 1.0F / (float)tick_rate};
@@ -122,6 +125,7 @@ bool agents_attach(agents *self, struct movement *movement, struct squads *squad
 {
     self->movement = movement;
     self->squads = squads;
+    custom_create(self);
     return behaviour_create(self) && projectiles_create(self) && loot_create(self) && combat_create(self) &&
            !memory_failed(self->memory);
 }

@@ -9,6 +9,7 @@
 #ifndef SIM_AGENTS_AGENTS_H
 #define SIM_AGENTS_AGENTS_H
 
+#include "muster/extensions.h"
 #include "muster/v1/agents.pb-c.h"
 #include "sim/agents/commands.h"
 #include "sim/agents/effects.h"
@@ -65,6 +66,7 @@ typedef struct agents {
     team_table teams;
     effect_table effects;
     agents_listener listener;
+    mu_extensions extensions;
     const mu_element *hears_orders; /* agents that have it are signalled when an order ends: see orders.h */
 
     /* The module's own. */
@@ -77,7 +79,8 @@ typedef struct agents {
 } agents;
 
 /* First the hub, whose family movement, navigation and squads are made from. NULL when memory has run out. */
-agents *agents_create(mu_ecs *ecs, struct terrain *terrain, struct events *events, uint64_t seed, uint32_t tick_rate);
+agents *agents_create(mu_ecs *ecs, struct terrain *terrain, struct events *events, uint64_t seed, uint32_t tick_rate,
+                      const mu_extensions *extensions);
 
 /* Then this, which registers the processors. */
 bool agents_attach(agents *self, struct movement *movement, struct squads *squads);

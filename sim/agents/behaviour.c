@@ -64,7 +64,9 @@ static inline void obey(const actor *self, uint32_t possible)
     Pb__Event__Outcome outcome =
         possible >> current->action & 1 ? CONDUCT[current->action].perform(self) : PB__EVENT__OUTCOME__TARGET_LOST;
 
-    if (outcome == STILL_GOING)
+    if (current->custom)
+        current->built_in = (uint8_t)outcome;
+    if (outcome == STILL_GOING || current->custom)
         return;
     actor_disengage(self);
     if (self->goal != NULL)

@@ -4,6 +4,7 @@
 
 #include "proto/support/text.h"
 #include "sim/agents/agents.h"
+#include "sim/agents/custom.h"
 
 enum {
     BUILT_IN_COMMANDS = ACTION_COUNT - 1
@@ -143,11 +144,12 @@ static const Pb__Template *template_naming(const agents *self, const char *id, s
     return NULL;
 }
 
-static bool check(const Pb__Command *definition, const mu_path *path, mu_error *error)
+static bool check(const agents *self, const Pb__Command *definition, const mu_path *path, mu_error *error)
 {
     if (text_is_empty(definition->id))
         return mu_invalid(error, path, "id", "is required, for example \"snipe\"");
-    return tags_check(definition->obey, PATH_FIELD(path, "obey"), error) &&
+    return custom_check_action(self, definition, path, error) &&
+           tags_check(definition->obey, PATH_FIELD(path, "obey"), error) &&
            tags_check(definition->target, PATH_FIELD(path, "target"), error);
 }
 
@@ -177,7 +179,7 @@ static void store(agents *self, uint32_t slot, const Pb__Command *definition)
 
 bool commands_put(agents *self, const Pb__Command *definition, const mu_path *path, mu_error *error)
 {
-    if (!check(definition, path, error))
+    if (!check(self, definition, path, error))
         return false;
 
     uint32_t slot = slot_for(&self->commands, definition->id);
@@ -270,7 +272,8 @@ static bool restore(void *data, mu_error *error)
         const Pb__Command *definition = commands->definitions.items[index];
         const mu_path *path = PATH_ITEM(NULL, "commands.definitions", index);
 
-        if (definition != NULL && !(message_check(definition, path, error) && check(definition, path, error)))
+        if (definition != NULL &&
+            !(message_check(definition, path, error) && check(commands->owner, definition, path, error)))
             return false;
     }
     for (uint32_t command = 0; command < BUILT_IN_COMMANDS; command++)
@@ -295,6 +298,7 @@ void commands_create(agents *self)
         built_in.action = (Pb__Command__Action)action;
         store(self, action - 1, &built_in);
     }
+    self->commands.owner = self;
     mu_ecs_add_resource(self->ecs, &COMMANDS, &self->commands);
 }
 

@@ -40,6 +40,7 @@ extern const action_rules ACTIONS[ACTION_COUNT];
 /* The "commands" resource. */
 typedef struct command_table {
     LIST(Pb__Command *) definitions; /* NULL where one has been deleted */
+    struct agents *owner;
 } command_table;
 
 /* ---- Inputs and reads. An unknown id is NOT_FOUND ---- */

@@ -1,6 +1,7 @@
 #include "sim/agents/fragments.h"
 
 #include "muster/v1/commands.pb-c.h"
+#include "muster/v1/events.pb-c.h"
 #include "proto/support/text.h"
 #include "sim/core/random.h"
 
@@ -28,7 +29,8 @@ const mu_element TASK = {
                         MU_FIELD(task, target, .family = "agent"),
                         MU_FIELD(task, command, .index_of = "commands.definitions"),
                         MU_FIELD(task, action, MU_RANGE(0, PB__COMMAND__ACTION__STOP)),
-                        MU_FIELD(task, source, MU_RANGE(0, TASK_DONE)), MU_FIELD(task, has_place)),
+                        MU_FIELD(task, source, MU_RANGE(0, TASK_DONE)), MU_FIELD(task, has_place),
+                        MU_FIELD(task, custom), MU_FIELD(task, built_in, MU_RANGE(0, PB__EVENT__OUTCOME__TARGET_LOST))),
 };
 
 const mu_element HEALTH = {
@@ -132,13 +134,13 @@ const mu_element DETAIL = {
                         MU_FIELD(detail, think_ticks, MU_RANGE(1, 240))),
 };
 
+const mu_element *const AGENT_ESSENTIALS[] = {&POSITION, &VELOCITY, &FACING,   &RADIUS, &MASS,
+                                              &TEAM,     &STATUS,   &IDENTITY, &TASK,   NULL};
+
 void fragments_register(mu_ecs *ecs, mu_family *agents)
 {
-    static const mu_element *const required[] = {&POSITION, &VELOCITY, &FACING,   &RADIUS, &MASS,
-                                                 &TEAM,     &STATUS,   &IDENTITY, &TASK,   NULL};
-
-    mu_ecs_add_elements(ecs, required);
-    for (const mu_element *const *element = required; *element != NULL; element++)
+    mu_ecs_add_elements(ecs, AGENT_ESSENTIALS);
+    for (const mu_element *const *element = AGENT_ESSENTIALS; *element != NULL; element++)
         mu_family_require(agents, *element);
     MU_ADD_ELEMENTS(ecs, &HEALTH, &REGENERATES, &LIFESPAN, &ATTENTION, &FAR_SIGHTED, &WEAPON, &HEALER, &PATROL,
                     &COLLECTOR, &TALLY, &POSE, &DETAIL, &ORDER_QUEUE, &AFFLICTIONS, &BINDING_KEY, &PLAYER);

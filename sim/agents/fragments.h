@@ -68,6 +68,8 @@ typedef struct task {
     uint8_t action; /* a Pb__Command__Action, as the command had it when it was given */
     uint8_t source; /* a task_source */
     bool has_place;
+    bool custom;      /* an extension decides when it ends */
+    uint8_t built_in; /* for that extension: how the action itself stands, as a Pb__Event__Outcome */
 } task;
 
 extern const mu_element TASK;
@@ -219,6 +221,9 @@ extern const mu_element BINDING_KEY, PLAYER; /* sparse, each an owned char * */
 
 /* For look-up tables of tags, which are `folded` to one letter case, and of keys, which are not. */
 uint64_t agent_name_hash(const char *name, bool folded);
+
+/* Those that every agent has, ended by NULL. */
+extern const mu_element *const AGENT_ESSENTIALS[];
 
 /* Registers them all, and requires those that every agent has. */
 void fragments_register(mu_ecs *ecs, mu_family *agents);

@@ -7,13 +7,24 @@
 
 /* ---- An agent's current task and its queue ---- */
 
+static inline bool is_custom(const agents *self, uint16_t command)
+{
+    return self->commands.definitions.items[command]->custom != NULL;
+}
+
+static inline bool ends_at_once(const task *given)
+{
+    return given->action == PB__COMMAND__ACTION__STOP && !given->custom;
+}
+
 void agents_assign(const agents *self, mu_view agent, task given)
 {
     task *current = agents_task(self, agent);
 
     if (current->source == TASK_ORDERED)
         return;
-    given.source = given.action == PB__COMMAND__ACTION__STOP ? TASK_DONE : TASK_ASSIGNED;
+    given.custom = is_custom(self, given.command);
+    given.source = ends_at_once(&given) ? TASK_DONE : TASK_ASSIGNED;
     *current = given;
     /* This is the planner's hot path, and an attack finds its own way in the next tick. */
     if (given.action != PB__COMMAND__ACTION__ATTACK)
@@ -71,7 +82,7 @@ static void start(agents *self, mu_view agent, task next)
     for (;;) {
         *current = next;
         behaviour_begin(self, agent);
-        if (next.source != TASK_ORDERED || next.action != PB__COMMAND__ACTION__STOP)
+        if (next.source != TASK_ORDERED || !ends_at_once(&next))
             return;
         announce(self, agent, current, PB__EVENT__OUTCOME__SUCCEEDED);
         next = take_next(self, agent);
@@ -186,6 +197,7 @@ static void give(ordering *batch, mu_view agent, task wanted, bool relative)
         wanted = (task){.command = wanted.command, .action = wanted.action, .source = TASK_ORDERED};
     else if (relative && wanted.has_place)
         wanted.place = vec2_add(wanted.place, agents_position(self, agent));
+    wanted.custom = is_custom(self, wanted.command);
 
     if (can_take(batch, agent, &wanted) && take(batch, agent, wanted))
         batch->result.count++;

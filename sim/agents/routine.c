@@ -17,7 +17,7 @@ static inline bool is_steady(const actor *first, const task *current, const goal
 {
     if (!task_is_running(current))
         return aim->kind == GOAL_NONE && first->patrol == NULL && first->member == NULL;
-    if (!current->has_place || aim->kind == GOAL_NONE || aim->kind != CONDUCT[current->action].goal)
+    if (!current->has_place || current->custom || aim->kind == GOAL_NONE || aim->kind != CONDUCT[current->action].goal)
         return false;
     return aim->progress == GOAL_UNDER_WAY || (aim->kind == GOAL_HOLD && aim->progress == GOAL_ARRIVED &&
                                                terrain_contains(first->world->terrain, current->place));

@@ -1,6 +1,7 @@
 /* The input that makes agents: where they go, and which fragments their traits give them. */
 #include "proto/support/text.h"
 #include "sim/agents/bindings.h"
+#include "sim/agents/custom.h"
 #include "sim/agents/events.h"
 #include "sim/agents/scouting.h"
 #include "sim/agents/squads.h"
@@ -234,6 +235,7 @@ static void add_traits(const agents *self, const template_version *version, mu_b
             mu_builder_add(builder, ROWS[row].element, NULL);
     if (version->sight_radius > SCOUTING_FAR_SIGHT && mu_builder_has(builder, &ATTENTION))
         mu_builder_add(builder, &FAR_SIGHTED, NULL);
+    custom_add_fragments(version->definition, builder);
     if (version->health->regeneration > 0)
         mu_builder_add(builder, &REGENERATES, NULL);
     if (version->health->lifespan > 0)

@@ -1,6 +1,7 @@
 /* The templates that clients define, and how one extends another. template_versions.c compiles them. */
 #include "proto/support/text.h"
 #include "sim/agents/agents.h"
+#include "sim/agents/custom.h"
 
 static const char *const BUILT_IN[] = {"soldier", "archer", "medic"};
 
@@ -150,7 +151,8 @@ static bool check(const agents *self, const Pb__Template *definition, const mu_p
 
     if (text_is_empty(definition->id))
         return mu_invalid(error, path, "id", "is required, for example \"spearman\"");
-    bool valid = commands_check_intents(&self->commands, definition, path, error) &&
+    bool valid = custom_check_fragments(self, definition, path, error) &&
+                 commands_check_intents(&self->commands, definition, path, error) &&
                  trace(self, definition, &line, path, "extends", error) &&
                  flatten(&line, &scratch, path, error) != NULL;
     arena_clear(&scratch);
@@ -293,7 +295,8 @@ static bool restore(void *data, mu_error *error)
         const Pb__Template *definition = templates->definitions.items[index];
         const mu_path *path = PATH_ITEM(NULL, "templates.definitions", index);
 
-        if (!message_check(definition, path, error))
+        if (!message_check(definition, path, error) ||
+            !custom_check_fragments(templates->owner, definition, path, error))
             return false;
         if (text_is_empty(definition->id) ||
             (index > 0 && strcmp(templates->definitions.items[index - 1]->id, definition->id) >= 0))

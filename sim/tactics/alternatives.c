@@ -108,34 +108,7 @@ bool extension_check(const checking *context, const Pb__Custom *custom, extensio
     if (extension == NULL)
         return mu_invalid(context->error, path, "name", "there is no custom %s \"%s\"; load the extension that has it",
                           ROLE_NAMES[role], custom->name);
-    if (extension->check == NULL)
-        return true;
-
-    arena scratch = {0};
-    mu_error refusal = {.message = "the extension refuses them"};
-    mu_parameters parameters = extension_parameters(custom, &scratch);
-    bool accepted = scratch.failed ? error_out_of_memory(context->error)
-                                   : extension->check(extension->data, parameters, &refusal) ||
-                                         mu_invalid(context->error, path, "parameters", "%s", refusal.message);
-    arena_clear(&scratch);
-    return accepted;
-}
-
-static int compare_parameters(const void *one, const void *other)
-{
-    return strcmp(((const mu_parameter *)one)->name, ((const mu_parameter *)other)->name);
-}
-
-mu_parameters extension_parameters(const Pb__Custom *custom, arena *arena)
-{
-    mu_parameter *items = ARENA_NEW(arena, mu_parameter, custom->n_parameters);
-
-    if (items == NULL)
-        return (mu_parameters){0};
-    for (size_t index = 0; index < custom->n_parameters; index++)
-        items[index] = (mu_parameter){custom->parameters[index]->key, custom->parameters[index]->value};
-    qsort(items, custom->n_parameters, sizeof *items, compare_parameters);
-    return (mu_parameters){items, (uint32_t)custom->n_parameters};
+    return custom_check_parameters(custom, extension->check, extension->data, path, context->error);
 }
 
 const char *mu_parameter_value(mu_parameters parameters, const char *name)

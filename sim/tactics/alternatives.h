@@ -5,6 +5,7 @@
 #ifndef SIM_TACTICS_ALTERNATIVES_H
 #define SIM_TACTICS_ALTERNATIVES_H
 
+#include "sim/agents/custom.h"
 #include "sim/tactics/state.h"
 
 typedef enum extension_role {
@@ -59,8 +60,6 @@ const mu_tactics_extension *extension_find(const tactics *planner, const Pb__Cus
 
 /* NULL passes. `path` is the Custom's own. */
 bool extension_check(const checking *context, const Pb__Custom *custom, extension_role role, const mu_path *path);
-
-mu_parameters extension_parameters(const Pb__Custom *custom, arena *arena);
 
 /* ---- The families, and the checks that use them ---- */
 

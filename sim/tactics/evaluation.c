@@ -182,7 +182,7 @@ extension_call evaluation_bind(evaluation *self, const Pb__Custom *custom, exten
 
     return (extension_call){extension,
                             {.data = extension->data,
-                             .parameters = extension_parameters(custom, &self->scratch),
+                             .parameters = custom_parameters(custom, &self->scratch),
                              .ecs = self->agents->ecs,
                              .agents = self->agents->family,
                              .tick = tactics_now(self->planner),

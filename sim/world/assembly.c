@@ -52,7 +52,8 @@ static bool create_ground(world *self)
 
 static bool create_agents(world *self)
 {
-    self->agents = agents_create(self->ecs, self->terrain, self->events, self->timeline.seed, self->timeline.tick_rate);
+    self->agents = agents_create(self->ecs, self->terrain, self->events, self->timeline.seed, self->timeline.tick_rate,
+                                 self->options.extensions);
     if (self->agents == NULL)
         return false;
     mu_family *family = self->agents->family;
@@ -66,10 +67,7 @@ static bool create_agents(world *self)
 
 static bool create_tactics(world *self)
 {
-    const mu_extensions *added = self->options.extensions;
-
-    self->tactics =
-        tactics_create(self->agents, self->options.simd, added != NULL ? added->tactics : (mu_tactics_extensions){0});
+    self->tactics = tactics_create(self->agents, self->options.simd, self->agents->extensions.tactics);
     return self->tactics != NULL;
 }
 
@@ -91,7 +89,8 @@ world *world_assemble(const world_options *options, uint64_t seed, uint32_t tick
     self->options = *options;
     self->memory.limit = options->memory_limit;
     self->timeline = (timeline){.seed = seed, .tick_rate = tick_rate};
-    if (create_ground(self) && create_agents(self) && create_tactics(self) && create_behaviour(self))
+    if (create_ground(self) && create_agents(self) && create_tactics(self) && create_behaviour(self) &&
+        world_install_systems(self))
         mu_ecs_check(self->ecs, &self->misuse);
     if (world_check_sound(self, error))
         return self;
@@ -104,6 +103,7 @@ void world_destroy(world *self)
     if (self == NULL)
         return;
     lanes_destroy(self->lanes);
+    world_uninstall_systems(self);
     lod_destroy(self->lod);
     trees_destroy(self->trees);
     tactics_destroy(self->tactics);

@@ -33,6 +33,7 @@ struct world {
     struct lanes *lanes;
     struct trees *trees;
     struct lod *lod;
+    LIST(struct installed_system *) systems;
 
     mu_query *frame_queries[3]; /* for sim/view: agents, projectiles and loot */
 
@@ -47,6 +48,10 @@ extern const mu_resource TIMELINE;
 
 /* An empty world, ready for a scenario or a snapshot. */
 world *world_assemble(const world_options *options, uint64_t seed, uint32_t tick_rate, mu_error *error);
+
+/* Those of its options, after all the built-in parts. */
+bool world_install_systems(world *self);
+void world_uninstall_systems(world *self);
 
 /* Tells the parts what the timeline says. */
 void world_share_timeline(world *self);

@@ -94,6 +94,7 @@ uint32_t world_agent_count(const world *self);
 uint64_t world_last_event_index(const world *self);
 bool world_is_decided(const world *self);
 mu_memory *world_memory(world *self);
+struct mu_engine *world_engine(world *self);
 
 /* Fills in what the simulation knows: tick, sequence, rulesVersion, seed, tickRate, agentCount, decided, winners,
  * teams, lastEventIndex, memoryBytes, and the hash if asked. */

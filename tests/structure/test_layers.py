@@ -32,7 +32,8 @@ def is_generated(header):
 
 def engine_symbols(*flags):
     objects = Path(os.environ.get("MUSTER_BINARY", ROOT / "build/muster")).parent / "objects"
-    files = [objects / source.relative_to(ROOT).with_suffix(".o") for source in (ROOT / "sim").rglob("*.c")]
+    sources = [source.relative_to(ROOT) for source in (ROOT / "sim").rglob("*.c")]
+    files = [file for source in sources for file in (objects / source.parent).glob(f"{source.stem}.*o")]
     listing = subprocess.run(["nm", "-A", "-f", "sysv", *flags, *files], check=True, capture_output=True, text=True)
     rows = [[cell.strip() for cell in line.split("|")] for line in listing.stdout.splitlines() if "|" in line]
     return [(*row[0].rsplit(":", 1), row[-1]) for row in rows]

@@ -1,0 +1,163 @@
+#include "sim/agents/custom.h"
+
+#include <stdlib.h>
+
+#include "sim/agents/behaviour.h"
+#include "sim/agents/events.h"
+#include "sim/agents/orders.h"
+
+static int compare_parameters(const void *one, const void *other)
+{
+    return strcmp(((const mu_parameter *)one)->name, ((const mu_parameter *)other)->name);
+}
+
+mu_parameters custom_parameters(const Pb__Custom *custom, arena *arena)
+{
+    mu_parameter *items = ARENA_NEW(arena, mu_parameter, custom->n_parameters);
+    if (items == NULL)
+        return (mu_parameters){0};
+    for (size_t index = 0; index < custom->n_parameters; index++)
+        items[index] = (mu_parameter){custom->parameters[index]->key, custom->parameters[index]->value};
+    qsort(items, custom->n_parameters, sizeof *items, compare_parameters);
+    return (mu_parameters){items, (uint32_t)custom->n_parameters};
+}
+
+bool custom_check_parameters(const Pb__Custom *custom, bool (*check)(void *, mu_parameters, mu_error *), void *data,
+                             const mu_path *path, mu_error *error)
+{
+    arena scratch = {0};
+    mu_error refusal = {.message = "the extension refuses them"};
+    mu_parameters parameters = custom_parameters(custom, &scratch);
+    bool valid = scratch.failed ? error_out_of_memory(error)
+                                : check == NULL || check(data, parameters, &refusal) ||
+                                      mu_invalid(error, path, "parameters", "%s", refusal.message);
+    arena_clear(&scratch);
+    return valid;
+}
+
+/* ---- Fragments ---- */
+
+/* Only an extension's own: the engine's rely on each other, and are added by their traits. */
+static const mu_element *find_fragment(const mu_extensions *extensions, const char *name)
+{
+    for (uint32_t system = 0; system < extensions->system_count; system++) {
+        const mu_element *const *fragments = extensions->systems[system].fragments;
+        for (size_t i = 0; i < MU_MAX_TERMS && fragments[i] != NULL; i++) {
+            if (strcmp(fragments[i]->name, name) == 0)
+                return fragments[i];
+        }
+    }
+    return NULL;
+}
+
+static bool add_fragment(const Pb__Fragment *fragment, mu_builder *builder, mu_error *error)
+{
+    bool added = mu_builder_add_named(builder, fragment->name, NULL, 0, error);
+    for (size_t i = 0; added && i < fragment->n_fields; i++)
+        added =
+            mu_builder_add_named(builder, fragment->name, fragment->fields[i]->key, fragment->fields[i]->value, error);
+    return added;
+}
+
+static bool try_fragments(const agents *self, const Pb__Template *definition, mu_builder *builder, const mu_path *path,
+                          mu_error *error)
+{
+    mu_error cause;
+    for (size_t i = 0; i < definition->n_fragments; i++) {
+        const Pb__Fragment *fragment = definition->fragments[i];
+        if (find_fragment(&self->extensions, fragment->name) == NULL)
+            return mu_invalid(error, PATH_ITEM(path, "fragments", i), "name",
+                              "no extension has a fragment \"%s\"; load the plugin that does", fragment->name);
+        if (!add_fragment(fragment, builder, &cause))
+            return mu_invalid(error, PATH_ITEM(path, "fragments", i), "fields", "%s", cause.message);
+    }
+    for (const mu_element *const *element = AGENT_ESSENTIALS; *element != NULL; element++)
+        mu_builder_add(builder, *element, NULL);
+    return mu_builder_check(builder, &cause) || mu_invalid(error, path, "fragments", "%s", cause.message);
+}
+
+bool custom_check_fragments(const agents *self, const Pb__Template *definition, const mu_path *path, mu_error *error)
+{
+    if (definition->n_fragments == 0)
+        return true;
+    mu_builder *builder = mu_builder_create(self->ecs);
+    bool valid = builder != NULL ? try_fragments(self, definition, builder, path, error) : error_out_of_memory(error);
+    mu_builder_destroy(builder);
+    return valid;
+}
+
+void custom_add_fragments(const Pb__Template *definition, mu_builder *builder)
+{
+    for (size_t i = 0; i < definition->n_fragments; i++)
+        add_fragment(definition->fragments[i], builder, NULL);
+}
+
+/* ---- Actions ---- */
+
+static const mu_action_extension *find_action(const mu_extensions *extensions, const Pb__Custom *custom)
+{
+    for (uint32_t i = 0; custom != NULL && i < extensions->action_count; i++) {
+        if (strcmp(extensions->actions[i].name, custom->name) == 0)
+            return &extensions->actions[i];
+    }
+    return NULL;
+}
+
+bool custom_check_action(const agents *self, const Pb__Command *definition, const mu_path *path, mu_error *error)
+{
+    const mu_action_extension *action = find_action(&self->extensions, definition->custom);
+    if (definition->custom == NULL)
+        return true;
+    if (action == NULL)
+        return mu_invalid(error, path, "custom.name", "there is no action \"%s\"; load the plugin that has it",
+                          definition->custom->name);
+    return custom_check_parameters(definition->custom, action->check, action->data, PATH_FIELD(path, "custom"), error);
+}
+
+/* A command that has been redefined without its extension ends as its own action does. */
+static mu_outcome perform(agents *self, uint32_t id, const task *current, arena *scratch)
+{
+    const Pb__Command *command = self->commands.definitions.items[current->command];
+    const mu_action_extension *action = command != NULL ? find_action(&self->extensions, command->custom) : NULL;
+    if (action == NULL)
+        return (mu_outcome)current->built_in;
+    mu_outcome outcome = action->perform(&(mu_action_context){action->data,
+                                                              custom_parameters(command->custom, scratch),
+                                                              mu_engine_of(self->ecs),
+                                                              id,
+                                                              current->target,
+                                                              current->has_place,
+                                                              {current->place.x, current->place.y, current->height},
+                                                              (mu_outcome)current->built_in});
+    return outcome <= MU_TARGET_LOST ? outcome : MU_TARGET_LOST;
+}
+
+static void perform_all(void *context)
+{
+    agents *self = context;
+    arena scratch = {0};
+    for (uint32_t id = mu_family_after(self->family, 0); id != 0; id = mu_family_after(self->family, id)) {
+        const task *current = agents_task(self, agents_view(self, id));
+        mu_outcome outcome =
+            current->custom && task_is_running(current) ? perform(self, id, current, &scratch) : MU_STILL_GOING;
+        mu_view agent = agents_view(self, id);
+        if (outcome == MU_STILL_GOING || agent.block == NULL)
+            continue;
+        if (agents_ordered(self, agent))
+            orders_finish(self, id, (uint32_t)outcome);
+        else
+            agents_task(self, agent)->source = TASK_DONE;
+    }
+    if (scratch.failed)
+        memory_give_up(self->memory);
+    arena_clear(&scratch);
+}
+
+void custom_create(agents *self)
+{
+    if (self->extensions.action_count > 0)
+        mu_ecs_add_processor(
+            self->ecs,
+            &(mu_processor_def){
+                .name = "actions", .phase = MU_PHASE_FINISH, .context = self, .run = perform_all, .flush = true});
+}

@@ -1,0 +1,25 @@
+/* Where extensions reach agents: the fragments that a template names, and the actions that a command does. */
+#ifndef SIM_AGENTS_CUSTOM_H
+#define SIM_AGENTS_CUSTOM_H
+
+#include "muster/extensions.h"
+#include "sim/agents/agents.h"
+
+/* Sorted by name, in the arena. */
+mu_parameters custom_parameters(const Pb__Custom *custom, arena *arena);
+
+/* Runs an extension's optional check of its parameters, and words its refusal at `path`, the Custom's own. */
+bool custom_check_parameters(const Pb__Custom *custom, bool (*check)(void *, mu_parameters, mu_error *), void *data,
+                             const mu_path *path, mu_error *error);
+
+/* Both refuse, by name, what the world has no extension for. `path` is the template's or the command's. */
+bool custom_check_fragments(const agents *self, const Pb__Template *definition, const mu_path *path, mu_error *error);
+bool custom_check_action(const agents *self, const Pb__Command *definition, const mu_path *path, mu_error *error);
+
+/* For a template that has passed. */
+void custom_add_fragments(const Pb__Template *definition, mu_builder *builder);
+
+/* Registers the processor of custom actions, if the world has any. */
+void custom_create(agents *self);
+
+#endif

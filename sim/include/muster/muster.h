@@ -1,0 +1,8 @@
+/* The whole of libmuster. */
+#ifndef MUSTER_MUSTER_H
+#define MUSTER_MUSTER_H
+
+#include "muster/binding.h"
+#include "muster/world.h"
+
+#endif

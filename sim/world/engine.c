@@ -1,0 +1,186 @@
+/* What extensions see of a world, and their place in it. A mu_engine is the world itself under its public name. */
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "muster/extensions.h"
+#include "proto/support/text.h"
+#include "sim/core/random.h"
+#include "sim/world/parts.h"
+
+mu_engine *world_engine(world *self)
+{
+    return (mu_engine *)self;
+}
+
+static const world *world_of(const mu_engine *engine)
+{
+    return (const world *)engine;
+}
+
+mu_engine *mu_engine_of(const mu_ecs *ecs)
+{
+    return mu_ecs_find_resource(ecs, "world");
+}
+
+mu_ecs *mu_engine_ecs(const mu_engine *engine)
+{
+    return world_of(engine)->ecs;
+}
+
+mu_family *mu_engine_agents(const mu_engine *engine)
+{
+    return world_of(engine)->agents->family;
+}
+
+uint32_t mu_engine_tick(const mu_engine *engine)
+{
+    return world_of(engine)->timeline.tick;
+}
+
+uint32_t mu_engine_tick_rate(const mu_engine *engine)
+{
+    return world_of(engine)->timeline.tick_rate;
+}
+
+float mu_engine_random(const mu_engine *engine, uint32_t id, uint32_t purpose)
+{
+    const timeline *now = &world_of(engine)->timeline;
+    /* Another seed than the engine's own draws, so that no purpose can clash with one of those. */
+    return random_unit(random_bits(~now->seed, id, now->tick, purpose));
+}
+
+static const char *text_of(mu_view agent, const mu_element *element)
+{
+    const char *const *text = mu_view_get(agent, element);
+    return text != NULL && *text != NULL ? *text : "";
+}
+
+static mu_rotation public_rotation(quat rotation)
+{
+    return (mu_rotation){rotation.x, rotation.y, rotation.z, rotation.w};
+}
+
+static void describe_template(const template_version *version, mu_agent *agent)
+{
+    const Pb__Body *body = version->body;
+    const Pb__Rotation *turn = PB_OR_DEFAULT(body->rotation, Rotation);
+    const Pb__Interpolation *smoothing =
+        PB_OR_DEFAULT(PB_OR_DEFAULT(version->definition->visual, Visual)->interpolation, Interpolation);
+    agent->template_id = version->definition->id;
+    agent->body = (mu_body){body->radius, body->half_height, body->ground_offset,
+                            public_rotation(quat_unit((quat){turn->x, turn->y, turn->z, turn->w}))};
+    agent->interpolation =
+        (mu_interpolation){smoothing->enabled, smoothing->speed, smoothing->predict_time, smoothing->snap_distance};
+}
+
+bool mu_engine_agent(const mu_engine *engine, uint32_t id, mu_agent *agent)
+{
+    const agents *all = world_of(engine)->agents;
+    mu_view view = agents_view(all, id);
+    if (view.block == NULL)
+        return false;
+    const pose *stance = ecs_view_get(view, all->columns.pose);
+    const flight *air = ecs_view_get(view, all->columns.flight);
+    const health *life = agents_health(all, view);
+    vec2 position = agents_position(all, view);
+    vec2 velocity = *(const vec2 *)ecs_view_get(view, all->columns.velocity);
+    vec3 scale = stance != NULL ? stance->scale : (vec3){1, 1, 1};
+    *agent = (mu_agent){
+        .id = id,
+        .team = agents_team(all, view),
+        .binding_key = text_of(view, &BINDING_KEY),
+        .player = text_of(view, &PLAYER),
+        .transform = {{position.x, position.y, agent_height(stance, air)},
+                      public_rotation(agent_rotation(*(const vec2 *)ecs_view_get(view, all->columns.facing), stance)),
+                      {scale.x, scale.y, scale.z}},
+        .velocity = {velocity.x, velocity.y, air != NULL ? air->climb : 0},
+        .health = life != NULL ? life->points : 0,
+        .max_health = life != NULL ? life->max : 0,
+    };
+    describe_template(agents_template_of(all, view), agent);
+    return true;
+}
+
+typedef struct deferred_hit {
+    uint32_t victim;
+    uint32_t source;
+    float amount;
+    char type[TEXT_MAX_ID_LENGTH + 1];
+} deferred_hit;
+
+static void land_hit(void *context, const void *data)
+{
+    deferred_hit hit = *(const deferred_hit *)data;
+    Pb__Selector victim = PB__SELECTOR__INIT;
+    Pb__Damage damage = PB__DAMAGE__INIT;
+    uint32_t count = 0;
+    victim.ids = &hit.victim;
+    victim.n_ids = 1;
+    damage.agents = &victim;
+    damage.amount = hit.amount;
+    damage.type = hit.type;
+    damage.source = hit.source;
+    if (message_check(&damage, NULL, NULL))
+        agents_damage(context, &damage, NULL, &count, NULL);
+}
+
+/* A hit must not take its place in the queue from the order of the calls, which may be that of storage. */
+void mu_engine_damage(mu_engine *engine, uint32_t victim, float amount, const char *type, uint32_t source)
+{
+    const world *self = world_of(engine);
+    deferred_hit hit = {victim, source, amount, ""};
+    snprintf(hit.type, sizeof hit.type, "%s", type != NULL ? type : "");
+    uint32_t place = (uint32_t)XXH3_64bits(&hit, sizeof hit);
+    mu_queue_call(mu_ecs_queue(self->ecs, 0, place), land_hit, self->agents, &hit, sizeof hit);
+}
+
+/* ---- Systems ---- */
+
+/* Each is a resource named after its extension, so that a snapshot says which it needs. */
+typedef struct installed_system {
+    bool present;
+    const mu_system_extension *extension;
+    void *installed;
+    mu_resource resource;
+    char name[sizeof "extension." + TEXT_MAX_ID_LENGTH];
+} installed_system;
+
+static const mu_layout PRESENCE = MU_LAYOUT(installed_system, MU_FIELD(installed_system, present));
+
+static bool install(world *self, const mu_system_extension *extension)
+{
+    installed_system *system = MEMORY_NEW(&self->memory, installed_system, 1);
+    if (system == NULL || !LIST_PUSH(&self->memory, &self->systems, system)) {
+        mu_free(&self->memory, system);
+        return false;
+    }
+    *system = (installed_system){.present = true, .extension = extension, .resource = {system->name, PRESENCE, NULL}};
+    snprintf(system->name, sizeof system->name, "extension.%s", extension->name);
+    mu_ecs_add_resource(self->ecs, &system->resource, system);
+    for (size_t i = 0; i < MU_MAX_TERMS && extension->fragments[i] != NULL; i++)
+        mu_ecs_add_element(self->ecs, extension->fragments[i]);
+    if (extension->install != NULL)
+        system->installed = extension->install(extension->data, world_engine(self));
+    return !memory_failed(&self->memory);
+}
+
+bool world_install_systems(world *self)
+{
+    const mu_extensions *extensions = self->options.extensions;
+    for (uint32_t i = 0; extensions != NULL && i < extensions->system_count; i++) {
+        if (!install(self, &extensions->systems[i]))
+            return false;
+    }
+    return true;
+}
+
+void world_uninstall_systems(world *self)
+{
+    for (uint32_t i = self->systems.count; i-- > 0;) {
+        installed_system *system = self->systems.items[i];
+        if (system->extension->uninstall != NULL)
+            system->extension->uninstall(system->installed, world_engine(self));
+        mu_free(&self->memory, system);
+    }
+    LIST_FREE(&self->memory, &self->systems);
+}
