@@ -281,6 +281,8 @@ static void take_turn(pool_task *task)
     letters_join(&self->inbox, &self->mailbox);
     pthread_mutex_unlock(&self->lock);
 
+    if (self->phase == PHASE_LIVE && now_ns >= self->tick_due_ns && self->weight == POOL_QUICK)
+        memory_prefetch(world_memory(self->view.world));
     bool has_letters = self->inbox.first != NULL || self->parked.first != NULL;
     if (self->phase != PHASE_GONE)
         attend_to_timers(self, now_ns);

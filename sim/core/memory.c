@@ -5,10 +5,13 @@
 
 #include "proto/support/message.h"
 
+#define NO_NOTE UINT32_MAX
+
 /* Stands just before each block. */
 typedef struct header {
     _Alignas(16) size_t size;
-    size_t padding; /* Bytes between what the system gave and this header. */
+    uint32_t padding; /* Bytes between what the system gave and this header. */
+    uint32_t note;    /* Its place in the account's notes, or NO_NOTE. */
 } header;
 
 static header *header_of(void *block)
@@ -33,12 +36,49 @@ static bool admit(mu_memory *memory, size_t count, size_t size, size_t freed, si
     return memory->limit == 0 || memory_used(memory) - freed + *bytes <= memory->limit;
 }
 
+static uint32_t take_note(memory_notes *notes, const header *head, size_t bytes)
+{
+    for (uint32_t word = 0; notes != NULL && bytes <= MEMORY_NOTED_BYTES && word < MEMORY_NOTED_BLOCKS / 64; word++) {
+        for (uint64_t taken = atomic_load(&notes->taken[word]); taken != UINT64_MAX;) {
+            uint32_t note = word * 64 + (uint32_t)__builtin_ctzll(~taken);
+
+            if (atomic_compare_exchange_weak(&notes->taken[word], &taken, taken | (taken + 1))) {
+                notes->blocks[note] = (const char *)head;
+                notes->sizes[note] = (uint16_t)(sizeof *head + bytes);
+                return note;
+            }
+        }
+    }
+    return NO_NOTE;
+}
+
+static void drop_note(memory_notes *notes, header *head)
+{
+    if (notes != NULL && head->note != NO_NOTE)
+        atomic_fetch_and(&notes->taken[head->note / 64], ~(UINT64_C(1) << head->note % 64));
+    head->note = NO_NOTE;
+}
+
+void memory_prefetch(const mu_memory *memory)
+{
+    const memory_notes *notes = memory->notes;
+
+    for (uint32_t word = 0; notes != NULL && word < MEMORY_NOTED_BLOCKS / 64; word++) {
+        for (uint64_t taken = atomic_load(&notes->taken[word]); taken != 0; taken &= taken - 1) {
+            uint32_t note = word * 64 + (uint32_t)__builtin_ctzll(taken);
+
+            for (uint32_t at = 0; at < notes->sizes[note]; at += MEMORY_CACHE_LINE)
+                __builtin_prefetch(notes->blocks[note] + at, 0, 2);
+        }
+    }
+}
+
 static void *account(mu_memory *memory, char *raw, size_t padding, size_t bytes, size_t freed)
 {
     if (raw == NULL)
         return fail(memory);
     header *head = (header *)(void *)(raw + padding);
-    *head = (header){bytes, padding};
+    *head = (header){bytes, (uint32_t)padding, take_note(memory->notes, head, bytes)};
     size_t used = atomic_fetch_add_explicit(&memory->used, bytes - freed, memory_order_relaxed) + bytes - freed;
     if (used > atomic_load_explicit(&memory->peak, memory_order_relaxed))
         atomic_store_explicit(&memory->peak, used, memory_order_relaxed);
@@ -59,6 +99,8 @@ void *mu_reallocate(mu_memory *memory, void *block, size_t count, size_t size)
     size_t bytes = 0;
     if (!admit(memory, count, size, freed, &bytes))
         return fail(memory);
+    if (block != NULL)
+        drop_note(memory->notes, header_of(block));
     return account(memory, realloc(block == NULL ? NULL : header_of(block), sizeof(header) + bytes), 0, bytes, freed);
 }
 
@@ -68,6 +110,7 @@ void mu_free(mu_memory *memory, void *block)
         return;
     header *head = header_of(block);
     atomic_fetch_sub_explicit(&memory->used, head->size, memory_order_relaxed);
+    drop_note(memory->notes, head);
     free((char *)head - head->padding);
 }
 

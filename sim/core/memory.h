@@ -10,12 +10,25 @@ enum {
     MEMORY_CACHE_LINE = 64
 };
 
+enum {
+    MEMORY_NOTED_BLOCKS = 192,
+    MEMORY_NOTED_BYTES = 32 << 10
+};
+
+/* Where an account's first small blocks are, for memory_prefetch. A zeroed one is empty. */
+typedef struct memory_notes {
+    _Atomic uint64_t taken[MEMORY_NOTED_BLOCKS / 64];
+    uint16_t sizes[MEMORY_NOTED_BLOCKS];
+    const char *blocks[MEMORY_NOTED_BLOCKS];
+} memory_notes;
+
 /* A zeroed one is ready for use. */
 struct mu_memory {
     atomic_size_t used;
     atomic_size_t peak;
     atomic_bool failed;
-    size_t limit; /* Allocations fail beyond this many bytes; 0 for no limit. */
+    memory_notes *notes; /* Optional; set before the first allocation. */
+    size_t limit;        /* Allocations fail beyond this many bytes; 0 for no limit. */
     atomic_uint_fast64_t
         failures; /* For fault injection: if not 0, counts down, and the allocation that ends it fails. */
 };
@@ -31,6 +44,10 @@ void *memory_scratch(mu_memory *memory, void *block, size_t count, size_t size);
 
 #define MEMORY_SCRATCH(memory, pointer, count)                                                                         \
     (((pointer) = memory_scratch((memory), (pointer), (count), sizeof *(pointer))) != NULL)
+
+/* Asks the processor for all the noted blocks at once. A small world that has left the cache then waits for memory
+ * once, and not at each pointer that its tick follows. Nothing may allocate meanwhile. */
+void memory_prefetch(const mu_memory *memory);
 
 /* The bytes that were asked for. */
 size_t memory_block_size(const void *block);

@@ -88,6 +88,7 @@ world *world_assemble(const world_options *options, uint64_t seed, uint32_t tick
     }
     self->options = *options;
     self->memory.limit = options->memory_limit;
+    self->memory.notes = &self->memory_notes;
     self->timeline = (timeline){.seed = seed, .tick_rate = tick_rate};
     if (create_ground(self) && create_agents(self) && create_tactics(self) && create_behaviour(self) &&
         world_install_systems(self))

@@ -18,6 +18,7 @@ typedef struct timeline {
 
 struct world {
     mu_memory memory;
+    memory_notes memory_notes;
     world_options options;
     timeline timeline;
     schedule schedule;

@@ -121,3 +121,21 @@ TEST(sorting_agrees_with_qsort)
     CHECK(sort_key_of_float(-2) < sort_key_of_float(-1) && sort_key_of_float(-1) < sort_key_of_float(0.5f));
     CHECK_EQUAL(sort_key_of_float(-0.0f), sort_key_of_float(0));
 }
+
+TEST(the_notes_for_prefetching_follow_blocks_as_they_come_move_and_go)
+{
+    memory_notes notes = {0};
+    mu_memory memory = {.notes = &notes};
+    void *blocks[MEMORY_NOTED_BLOCKS + 1];
+
+    for (int each = 0; each <= MEMORY_NOTED_BLOCKS; each++)
+        blocks[each] = mu_allocate(&memory, 1, 8);
+    blocks[1] = mu_reallocate(&memory, blocks[1], 1, 4000);
+    blocks[2] = mu_reallocate(&memory, blocks[2], 1, MEMORY_NOTED_BYTES + 1);
+    CHECK(notes.taken[0] == ~UINT64_C(4) && notes.blocks[1] + notes.sizes[1] == (char *)blocks[1] + 4000);
+    memory_prefetch(&memory);
+    for (int each = 0; each <= MEMORY_NOTED_BLOCKS; each++)
+        mu_free(&memory, blocks[each]);
+    for (int word = 0; word < MEMORY_NOTED_BLOCKS / 64; word++)
+        CHECK_EQUAL(notes.taken[word], 0);
+}
