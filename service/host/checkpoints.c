@@ -85,6 +85,7 @@ static bool store_checkpoint(resident *resident, checkpointing *self)
     journal->checkpoint_bytes += snapshot.len;
     trim_history(journal, resident->host->options.limits.history_bytes);
     store_batch_put(&journal->batch, STORE_CHECKPOINTS, &row);
+    journal->holds_checkpoint = true;
     atomic_fetch_add(&resident->host->checkpoints, 1);
     return true;
 }

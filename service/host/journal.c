@@ -6,8 +6,8 @@
 /* A running world's tick is written this often: by the clock's own seconds, so that all worlds share one commit. */
 #define PROGRESS_NS SECOND_NS
 
-/* A hash is written with the tick only after this many times its own cost in work. */
-#define HASH_SPACING 100
+/* The history gets a hash once the work since the last has cost this many times what one does. */
+#define HASH_SPACING 50
 
 typedef struct answering_commit {
     commit commit;
@@ -62,9 +62,10 @@ void journal_add_hash(resident *resident, bool with_fields)
     }
 }
 
-bool journal_field_hashes_are_due(const resident *resident)
+void journal_add_hash_if_due(resident *resident)
 {
-    return resident->journal.unhashed_work_ns > HASH_SPACING * resident->journal.hash_cost_ns;
+    if (resident->stored && resident->journal.unhashed_work_ns > HASH_SPACING * resident->journal.hash_cost_ns)
+        journal_add_hash(resident, true);
 }
 
 void journal_add_work(resident *resident, int64_t work_ns)
@@ -136,6 +137,7 @@ static void submit(resident *resident, commit *commit, void (*finished)(struct c
     commit->lane = &journal->lane;
     commit->finished = finished;
     journal->batch = (store_batch){0};
+    journal->holds_checkpoint = false;
     resident_retain(resident);
     committer_submit(resident->host->committer, commit);
 }
@@ -224,11 +226,10 @@ static bool progress_is_due(resident *resident, int64_t now_ns)
     if (now_ns < journal->progress_due_ns || !head_has_moved(resident))
         return false;
     journal->progress_due_ns = (now_ns / PROGRESS_NS + 1) * PROGRESS_NS;
-    if (journal_field_hashes_are_due(resident))
-        journal_add_hash(resident, true);
     return true;
 }
 
+/* Writes that nobody waits for, such as hashes, go with the next commit. */
 static bool needs_commit(resident *resident, int64_t now_ns)
 {
     journal *journal = &resident->journal;
@@ -237,9 +238,9 @@ static bool needs_commit(resident *resident, int64_t now_ns)
 
     if (checkpoint_is_due(resident) && !journal->checkpointing)
         checkpoint_in_background(resident);
-    return progress_is_due(resident, now_ns) || journal->batch.first_write != NULL ||
+    return progress_is_due(resident, now_ns) || journal->holds_checkpoint ||
            ((is_shown || is_still) && head_has_moved(resident)) ||
-           (is_shown && !commit_lane_is_settled(&journal->lane));
+           (is_shown && (journal->batch.first_write != NULL || !commit_lane_is_settled(&journal->lane)));
 }
 
 /* Only a live world has changes to store. Whatever takes it out of that phase has flushed them first. */

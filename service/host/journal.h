@@ -44,6 +44,7 @@ typedef struct journal {
     uint64_t captured_position;
     uint32_t passing_checkpoints; /* since the latest that is kept for good */
     bool checkpointing;
+    bool holds_checkpoint; /* in the batch */
 } journal;
 
 /* Adds a packed HistoryPart to the history, and tells the followers. */
@@ -52,7 +53,7 @@ void journal_add_input(resident *resident, ProtobufCBinaryData part);
 /* The entry for the present hash, as a packed HistoryPart; NULL data on failure. */
 ProtobufCBinaryData journal_pack_hash(resident *resident, bool with_fields, arena *arena);
 void journal_add_hash(resident *resident, bool with_fields);
-bool journal_field_hashes_are_due(const resident *resident);
+void journal_add_hash_if_due(resident *resident);
 
 /* Counts time that a replay would have to spend again. */
 void journal_add_work(resident *resident, int64_t work_ns);

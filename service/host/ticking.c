@@ -47,6 +47,7 @@ static bool run_tick(resident *resident, int64_t *now_ns, mu_error *error)
     if (resident->feeds != NULL)
         feeds_after_tick(resident);
     resident_notify(resident, HOST_TICKED);
+    journal_add_hash_if_due(resident);
     return true;
 }
 
@@ -98,7 +99,7 @@ void ticking_end_step(resident *resident, const mu_error *cause)
         return;
     }
     if (resident->stored && !request->brief)
-        journal_add_hash(resident, journal_field_hashes_are_due(resident));
+        journal_add_hash(resident, false);
     errand_conclude(resident, step);
 }
 
