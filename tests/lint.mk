@@ -24,10 +24,16 @@ tidy/%.c:
 build/tools/bin/ruff:
 	micromamba create --quiet --yes --prefix $(abspath build/tools) --channel conda-forge ruff
 
-lint-python: $(RUFF)
+# Debian's mypy does not find the stubs of a namespace package where Debian puts them.
+build/stubs/google:
+	@mkdir -p $(@D)
+	@ln -s /usr/lib/python3/dist-packages/google-stubs $@
+
+lint-python: $(RUFF) build/stubs/google
 	$(RUFF) check --no-cache .
 	$(RUFF) format --no-cache --check .
-	mypy --cache-dir=/dev/null --disallow-untyped-defs --check-untyped-defs --ignore-missing-imports $(PYTHON_SOURCE)
+	MYPYPATH=build/stubs mypy --cache-dir=/dev/null \
+		--disallow-untyped-defs --check-untyped-defs --ignore-missing-imports $(PYTHON_SOURCE)
 
 lint-shell:
 	shellcheck $(SHELL_SCRIPTS)

@@ -30,12 +30,17 @@ embedding: all libraries
 structure: $(BUILD)/muster
 	$(PYTEST) tests/structure
 
+# AddressSanitizer and UBSan. The fuzz targets share this build.
+SANITIZED = BUILD=build/asan CC=clang SANITIZE=address,undefined OPTIMISE='-O1 -g1' CFLAGS=-fsanitize=fuzzer-no-link
+
 sanitize:
-	+@$(BUILDER) --output-sync=target BUILD=build/asan OPTIMISE='-O1 -g1' SANITIZE=address,undefined unit e2e
+	+@$(BUILDER) --output-sync=target $(SANITIZED) e2e unit
 
 # The code that starts threads, under ThreadSanitizer.
+races: export TSAN_OPTIONS := ignore_noninstrumented_modules=1 halt_on_error=1
 races:
 	+@$(BUILDER) BUILD=build/tsan OPTIMISE='-O1 -g1' SANITIZE=thread unit ONLY=service/
+	+@$(BUILDER) BUILD=build/tsan OPTIMISE='-O1 -g1' SANITIZE=thread e2e ONLY=soak
 
 $(BUILD)/golden: $(call objects,tests/determinism/golden.c) $(ENGINE)
 	@echo "link $@"

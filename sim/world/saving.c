@@ -34,7 +34,8 @@ static world *restore(const state_capture *capture, const world_options *options
     if (!state_read_resource(capture, &memory, &TIMELINE, &saved, error))
         return NULL;
     world *self = world_assemble(options, saved.seed, saved.tick_rate, error);
-    if (self == NULL || (state_restore(capture, self->ecs, WORLD_RULES_VERSION, error) && world_check_sound(self, error)))
+    if (self == NULL ||
+        (state_restore(capture, self->ecs, WORLD_RULES_VERSION, error) && world_check_sound(self, error)))
         return self;
     world_destroy(self);
     return NULL;

@@ -1,16 +1,14 @@
 # make fuzz                          replay each target's corpus under the sanitizers
-# make fuzz SECONDS=600 ONLY=json    search for that long; what is found stays under build/fuzz
+# make fuzz SECONDS=600 ONLY=json    search for that long; what is found stays under build/asan
 
 .PHONY: fuzz fuzz-targets
 
-FUZZ_CC ?= clang
 FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*$(ONLY)*.c))
 FUZZ_SUPPORT := $(call objects,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
 FUZZ_LENGTH := $(if $(SECONDS),-max_total_time=$(SECONDS) -verbosity=0 -print_funcs=0 -print_final_stats=1,-runs=0 -verbosity=0)
 
 fuzz:
-	@$(MAKE) --no-print-directory BUILD=build/fuzz CC=$(FUZZ_CC) SANITIZE=address,undefined OPTIMISE='-O1 -g1' \
-		CFLAGS=-fsanitize=fuzzer-no-link fuzz-targets
+	+@$(BUILDER) $(SANITIZED) fuzz-targets
 
 fuzz-targets: $(FUZZ_TARGETS:%=run-fuzz-%)
 
