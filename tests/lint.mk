@@ -7,7 +7,7 @@ project_files = $(sort $(shell find .ci api deploy examples proto service sim te
 FILES ?= $(call project_files,-name '*.[ch]' -o -name '*.cpp')
 PYTHON_SOURCE = $(filter-out tests/%,$(call project_files,-name '*.py'))
 SHELL_SCRIPTS = $(shell grep -lE '^\#!.*(/| )(ba)?sh$$' $(call project_files,-perm -u+x -o -name '*.sh'))
-RUFF := $(or $(shell command -v ruff),build/tools/bin/ruff)
+PYTHON_TOOLS ?= build/tools
 
 lint: lint-format tidy lint-python lint-shell
 
@@ -21,19 +21,13 @@ tidy: $(addprefix tidy/,$(filter %.c,$(FILES)))
 tidy/%.c:
 	@clang-tidy --quiet $*.c -- $(LANGUAGE) -DSIMD_LANES=4 -fno-caret-diagnostics
 
-build/tools/bin/ruff:
-	micromamba create --quiet --yes --prefix $(abspath build/tools) --channel conda-forge ruff
+$(PYTHON_TOOLS):
+	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge ruff mypy types-protobuf
 
-# Debian's mypy does not find the stubs of a namespace package where Debian puts them.
-build/stubs/google:
-	@mkdir -p $(@D)
-	@ln -s /usr/lib/python3/dist-packages/google-stubs $@
-
-lint-python: $(RUFF) build/stubs/google
-	$(RUFF) check --no-cache .
-	$(RUFF) format --no-cache --check .
-	MYPYPATH=build/stubs mypy --cache-dir=/dev/null \
-		--disallow-untyped-defs --check-untyped-defs --ignore-missing-imports $(PYTHON_SOURCE)
+lint-python: | $(PYTHON_TOOLS)
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
+	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check .
+	$(PYTHON_TOOLS)/bin/mypy --cache-dir=/dev/null --disallow-untyped-defs --ignore-missing-imports $(PYTHON_SOURCE)
 
 lint-shell:
 	shellcheck $(SHELL_SCRIPTS)

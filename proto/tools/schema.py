@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from google.protobuf import descriptor_pool, message_factory
+from google.protobuf import message_factory
 from google.protobuf.descriptor_pb2 import (
     DescriptorProto,
     FieldDescriptorProto,
@@ -37,10 +37,7 @@ class Schema:
 
     def __init__(self, path: Path) -> None:
         self.descriptor_set = FileDescriptorSet.FromString(path.read_bytes())
-        self._pool = descriptor_pool.DescriptorPool()
-        for file in self.descriptor_set.file:
-            self._pool.Add(file)
-        self._factory = message_factory.MessageFactory(self._pool)
+        self._classes = message_factory.GetMessages(self.descriptor_set.file)
         self.files = [
             file for file in self.descriptor_set.file if file.package == PACKAGE and file.name != OPTIONS_FILE
         ]
@@ -53,10 +50,8 @@ class Schema:
         self.methods = [method for file in self.files for service in file.service for method in service.method]
 
     def _option(self, options: Any, name: str) -> Any:
-        extension = self._pool.FindExtensionByName(f"{PACKAGE}.{name}")
-        self._factory.GetPrototype(extension.message_type)
-        holder = self._factory.GetPrototype(extension.containing_type)
-        holder.RegisterExtension(extension)
+        holder: Any = self._classes[options.DESCRIPTOR.full_name]
+        extension = holder.DESCRIPTOR.file.pool.FindExtensionByName(f"{PACKAGE}.{name}")
         return holder.FromString(options.SerializeToString()).Extensions[extension]
 
     def rule(self, field: FieldDescriptorProto) -> Any:

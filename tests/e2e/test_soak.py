@@ -79,5 +79,5 @@ def test_soak(tmp_path):
         print(f"{rounds} worlds; resident memory {middle / 2**20:.0f} MiB, then {end / 2**20:.0f} MiB")
         assert rounds >= CLIENTS and '"level":"error"' not in server.log() and '"level":"warning"' not in server.log()
         # A sanitizer holds on to freed memory, and finds leaks by itself. A short run is still warming up.
-        if "san." not in Path(f"/proc/{server.process.pid}/maps").read_text():
+        if b"san_init" not in Path(f"/proc/{server.process.pid}/exe").read_bytes():
             assert end < middle * 1.1 + (4 if SECONDS >= 60 else 32) * 2**20
