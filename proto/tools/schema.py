@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ class Schema:
 
     def __init__(self, path: Path) -> None:
         self.descriptor_set = FileDescriptorSet.FromString(path.read_bytes())
-        self._classes = message_factory.GetMessages(self.descriptor_set.file)
+        self._classes = _message_classes(path)
         self.files = [
             file for file in self.descriptor_set.file if file.package == PACKAGE and file.name != OPTIONS_FILE
         ]
@@ -88,6 +89,12 @@ def comments(file: FileDescriptorProto) -> dict[tuple[int, ...], str]:
         for each in file.source_code_info.location
         if each.leading_comments
     }
+
+
+@cache
+def _message_classes(path: Path) -> dict[str, Any]:
+    """Protobuf keeps these in one pool for the whole process, which takes each file only once."""
+    return message_factory.GetMessages(FileDescriptorSet.FromString(path.read_bytes()).file)
 
 
 def _nested(message: Message) -> Iterator[Message]:
