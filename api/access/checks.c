@@ -50,6 +50,10 @@ static bool parse_authority(const char *text, api_address *address)
 
 static bool is_own_name(const api_policy *policy, const char *name)
 {
+    for (size_t index = 0; index < policy->host_count; index++) {
+        if (strcasecmp(name, policy->hosts[index]) == 0)
+            return true;
+    }
     return api_host_is_loopback(name) ||
            (policy->advertised_host != NULL && strcasecmp(name, policy->advertised_host) == 0);
 }
@@ -81,7 +85,7 @@ bool api_origin_allowed(const api_policy *policy, const char *origin, const char
     if (dashboard_port == 0)
         return strcasecmp(scheme_end + 3, host) == 0;
     return parse_authority(origin, &page) && parse_authority(host, &listener) && page.port == dashboard_port &&
-           (is_own_name(policy, page.host) || strcasecmp(page.host, listener.host) == 0);
+           (is_own_name(policy, page.host) || (policy->host_count == 0 && strcasecmp(page.host, listener.host) == 0));
 }
 
 bool api_host_allowed(const api_policy *policy, const char *host)

@@ -8,6 +8,8 @@ typedef struct api_policy {
     const api_tokens *tokens;   /* NULL: everybody has full access */
     const char *const *origins; /* allowed besides the dashboard's: "https://host:port", or "*" */
     size_t origin_count;
+    const char *const *hosts; /* further names of this node. With any, Host is checked on every address */
+    size_t host_count;
     const char *advertised_host;  /* optional: the name that clients reach this node by */
     const char *certificate_path; /* PEM chain. With key_path, every listener speaks TLS only */
     const char *key_path;

@@ -67,6 +67,16 @@ TEST(a_host_must_name_this_machine)
     CHECK(!api_host_allowed(&policy, "127.0.0.1.example") && !api_host_allowed(&policy, "localhost.example:80"));
 }
 
+TEST(with_named_hosts_a_rebound_page_is_not_the_dashboard)
+{
+    const api_policy policy = {.hosts = (const char *[]){"muster"}, .host_count = 1};
+
+    CHECK(api_host_allowed(&policy, "Muster:8080") && api_host_allowed(&policy, "localhost:8080"));
+    CHECK(!api_host_allowed(&policy, "muster.example:8080"));
+    CHECK(api_origin_allowed(&policy, "http://muster:8080", "muster:5556", 8080));
+    CHECK(!api_origin_allowed(&policy, "http://rebound.example:8080", "rebound.example:5556", 8080));
+}
+
 TEST(an_address_is_a_host_and_a_port)
 {
     api_address address;
