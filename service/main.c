@@ -8,8 +8,8 @@
 #include "sim/world/world.h"
 
 static const command *const COMMANDS[] = {
-    &SERVE_COMMAND,  &RUN_COMMAND,    &CHECK_COMMAND,  &WATCH_COMMAND,
-    &FOLLOW_COMMAND, &REPLAY_COMMAND, &BACKUP_COMMAND, NULL,
+    &SERVE_COMMAND,  &RUN_COMMAND,    &CHECK_COMMAND,  &WATCH_COMMAND, &FOLLOW_COMMAND,
+    &REPLAY_COMMAND, &BACKUP_COMMAND, &HEALTH_COMMAND, NULL,
 };
 
 static void print_help(FILE *out)
