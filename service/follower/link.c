@@ -134,7 +134,7 @@ static link_news advance(follower_link *self, uint32_t max_ticks, mu_error *erro
         return LINK_QUIET;
     if (self->stream != NULL)
         api_client_send(self->stream, &report.base);
-    return report.resynchronise ? LINK_DIVERGED : LINK_CAUGHT_UP;
+    return report.resynchronize ? LINK_DIVERGED : LINK_CAUGHT_UP;
 }
 
 link_news link_poll(follower_link *self, int wait_ms, uint32_t max_ticks, mu_error *error)

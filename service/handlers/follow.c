@@ -64,9 +64,9 @@ static void on_report(void *context, api_call *caller, const ProtobufCMessage *r
     const Pb__FollowRequest *report = (const void *)request;
 
     (void)caller;
-    if (report->resynchronise || report->caught_up)
+    if (report->resynchronize || report->caught_up)
         host_signal_follower(self->host, &self->follower,
-                             report->resynchronise ? FOLLOW_RESYNCHRONISE : FOLLOW_CAUGHT_UP);
+                             report->resynchronize ? FOLLOW_RESYNCHRONIZE : FOLLOW_CAUGHT_UP);
 }
 
 void handle_follow(exchange *request)

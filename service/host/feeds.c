@@ -224,7 +224,7 @@ static bool heed_signals(resident *resident, feed *self, mu_error *error)
         self->caught_up = true;
         resident_reconsider(resident);
     }
-    if (signals & FOLLOW_RESYNCHRONISE)
+    if (signals & FOLLOW_RESYNCHRONIZE)
         start_over(self);
     if (resident->phase == PHASE_FAILED)
         return mu_fail(error, MU_UNAVAILABLE, "world \"%s\" has failed: %s", resident->view.id,

@@ -13,7 +13,7 @@ enum {
 
 typedef enum follow_signal {
     FOLLOW_CAUGHT_UP = 1,
-    FOLLOW_RESYNCHRONISE = 2,
+    FOLLOW_RESYNCHRONIZE = 2,
     FOLLOW_UNCONGESTED = 4,
     FOLLOW_LEFT = 8,
 } follow_signal;

@@ -42,7 +42,7 @@ mu_transform transform_relative(const mu_transform *parent, const mu_transform *
         rotation_multiply(back, child->rotation), vector_shrink(child->scale, parent->scale)};
 }
 
-float mu_centre_height(const mu_body *body, const mu_transform *transform)
+float mu_center_height(const mu_body *body, const mu_transform *transform)
 {
     mu_vector up = rotation_apply(rotation_multiply(transform->rotation, body->rotation), (mu_vector){0, 0, 1});
     return body->half_height * transform->scale.z * fabsf(up.z) +
@@ -56,12 +56,12 @@ static mu_transform raised(const mu_transform *transform, float height)
     return moved;
 }
 
-mu_transform mu_foot_to_centre(const mu_body *body, const mu_transform *foot)
+mu_transform mu_foot_to_center(const mu_body *body, const mu_transform *foot)
 {
-    return raised(foot, mu_centre_height(body, foot));
+    return raised(foot, mu_center_height(body, foot));
 }
 
-mu_transform mu_centre_to_foot(const mu_body *body, const mu_transform *centre)
+mu_transform mu_center_to_foot(const mu_body *body, const mu_transform *center)
 {
-    return raised(centre, -mu_centre_height(body, centre));
+    return raised(center, -mu_center_height(body, center));
 }

@@ -279,9 +279,9 @@ bool follower_take_report(follower *self, Pb__FollowRequest *report)
 {
     pb__follow_request__init(report);
     report->caught_up = self->report_caught_up;
-    report->resynchronise = self->report_lost;
+    report->resynchronize = self->report_lost;
     self->report_caught_up = self->report_lost = false;
-    return report->caught_up || report->resynchronise;
+    return report->caught_up || report->resynchronize;
 }
 
 const follower_progress *follower_get_progress(const follower *self)

@@ -34,10 +34,10 @@ typedef struct mu_body {
 
 /* Metres from foot to capsule centre along the agent's up axis: halfHeight x |up.z| + radius - groundOffset, where
  * `up` comes from the agent's rotation combined with its body's, and the radius and half height are scaled. */
-MU_API float mu_centre_height(const mu_body *body, const mu_transform *transform);
+MU_API float mu_center_height(const mu_body *body, const mu_transform *transform);
 
 /* The same transform, moved from the foot to the centre, and back. */
-MU_API mu_transform mu_foot_to_centre(const mu_body *body, const mu_transform *foot);
-MU_API mu_transform mu_centre_to_foot(const mu_body *body, const mu_transform *centre);
+MU_API mu_transform mu_foot_to_center(const mu_body *body, const mu_transform *foot);
+MU_API mu_transform mu_center_to_foot(const mu_body *body, const mu_transform *center);
 
 #endif

@@ -79,7 +79,7 @@ static bool reaches(viewer *self, const Pb__World *state)
         self->mismatch = error;
     if (reports)
         host_signal_follower(self->server->host, &self->feed,
-                             report.caught_up ? FOLLOW_CAUGHT_UP : FOLLOW_RESYNCHRONISE);
+                             report.caught_up ? FOLLOW_CAUGHT_UP : FOLLOW_RESYNCHRONIZE);
     return reached;
 }
 

@@ -247,13 +247,13 @@ TEST(the_centre_is_above_the_foot_by_the_scaled_capsule)
 {
     mu_body body = {.radius = 0.5f, .half_height = 0.4f, .ground_offset = 0.1f, .rotation = {0, 0, 0, 1}};
     mu_transform foot = {{1, 2, 3}, {0, 0, 0, 1}, {2, 2, 2}};
-    CHECK_NEAR(mu_centre_height(&body, &foot), 1.7, 1e-5);
+    CHECK_NEAR(mu_center_height(&body, &foot), 1.7, 1e-5);
     foot.rotation = turn(0, 60, 0);
     body.rotation = turn(0, 30, 0);
-    CHECK_NEAR(mu_centre_height(&body, &foot), 0.9, 1e-5);
-    mu_transform centre = mu_foot_to_centre(&body, &foot);
+    CHECK_NEAR(mu_center_height(&body, &foot), 0.9, 1e-5);
+    mu_transform centre = mu_foot_to_center(&body, &foot);
     CHECK_AT(centre.location, 1 + 0.9f * 0.866025f, 2, 3.45f);
-    CHECK_AT(mu_centre_to_foot(&body, &centre).location, 1, 2, 3);
+    CHECK_AT(mu_center_to_foot(&body, &centre).location, 1, 2, 3);
 }
 
 TEST(an_embedded_world_answers_in_json_and_names_mistakes)
