@@ -90,6 +90,22 @@ static bool is_culled(const selection *chosen, uint32_t row)
            (!look->drawn || (look->cull_distance > 0 && distance_from_camera(chosen, row) > look->cull_distance));
 }
 
+/* Rows are in the order of storage, so those that rank the same as the last one kept must go by id. */
+static void settle_tie(uint64_t *keys, uint32_t count, uint32_t most, const uint32_t *ids)
+{
+    uint64_t rank = keys[most - 1] >> 32;
+    uint32_t begin = most - 1;
+    uint32_t end = most;
+
+    while (begin > 0 && keys[begin - 1] >> 32 == rank)
+        begin--;
+    while (end < count && keys[end] >> 32 == rank)
+        end++;
+    for (uint32_t i = begin; i < end; i++)
+        keys[i] = (uint64_t)ids[(uint32_t)keys[i]] << 32 | (uint32_t)keys[i];
+    sort_u64(keys + begin, keys + count, end - begin);
+}
+
 /* With no camera each id has a fixed random rank, so the sample is even, and changes only as agents come and go. */
 static void keep_best(selection *chosen, uint32_t most, arena *arena)
 {
@@ -104,6 +120,7 @@ static void keep_best(selection *chosen, uint32_t most, arena *arena)
         keys[i] = (uint64_t)rank << 32 | row;
     }
     sort_by_high_half(keys, keys + chosen->count, chosen->count);
+    settle_tie(keys, chosen->count, most, ids);
     for (chosen->count = 0; chosen->count < most; chosen->count++)
         chosen->rows[chosen->count] = (uint32_t)keys[chosen->count];
 }

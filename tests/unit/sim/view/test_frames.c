@@ -116,3 +116,16 @@ TEST(the_parts_of_a_frame_fit_and_hold_each_row_once)
     }
     CHECK_EQUAL(rows, frame->agents->n_id);
 }
+
+TEST(agents_equally_near_the_camera_are_kept_by_id_however_they_are_stored)
+{
+    world *battle =
+        test_world("{'spawns': [{'template': 'soldier', 'positions': [{'x': 55, 'y': 50}, {'x': 45, 'y': 50},"
+                   "{'x': 50, 'y': 55}, {'x': 50, 'y': 45}, {'x': 53, 'y': 54}, {'x': 51, 'y': 50}]}]}");
+
+    for (uint64_t seed = 1; seed <= 8; seed++) {
+        world_shuffle(battle, seed);
+        CHECK_EQUAL(ids_in(frame_of(battle, "{'camera': {'x': 50, 'y': 50}, 'maxAgents': 3}")),
+                    1 << 1 | 1 << 2 | 1 << 6);
+    }
+}
