@@ -86,7 +86,7 @@ static void note_refusal(errand *errand, Pb__InputResult *result, const mu_error
     }
 }
 
-static void apply_one(resident *resident, errand *errand, size_t index, uint64_t *work)
+static void apply_one(resident *resident, errand *errand, size_t index, boundary_work *work)
 {
     const Pb__Input *input = input_at(errand, index);
     Pb__InputResult *result = errand->call->results[index];
@@ -111,7 +111,7 @@ bool changes_apply(resident *resident, errand *errand)
 {
     host_call *call = errand->call;
     size_t count = count_inputs(errand);
-    uint64_t work = 0;
+    boundary_work work = {0};
 
     if (count == 0)
         return true;

@@ -202,15 +202,18 @@ quat agent_rotation(vec2 facing, const pose *stance)
     return stance != NULL ? quat_multiply(yaw, stance->tilt) : yaw;
 }
 
-bool agents_meet(const agents *self, mu_view agent, const Pb__TagRequirement *requirement, table *verdicts)
+bool agents_meet(const agents *self, mu_view agent, const Pb__TagRequirement *requirement, table *verdicts,
+                 uint64_t *comparisons)
 {
     agent_profile profile = agents_profile(self, agent);
     uint32_t verdict = table_get(verdicts, profile);
 
     if (verdict == TABLE_ABSENT) {
         const char *tags[AGENT_MAX_TAGS];
+        uint32_t count = agents_tags(self, profile, tags);
 
-        verdict = tags_meet(&(tag_list){tags, agents_tags(self, profile, tags), NULL}, requirement);
+        *comparisons += (count + 1) * (count + tags_size(requirement));
+        verdict = tags_meet(&(tag_list){tags, count, NULL}, requirement);
         table_put(self->memory, verdicts, profile, verdict);
     }
     return verdict;

@@ -219,8 +219,10 @@ uint32_t agents_tags(const agents *self, agent_profile profile, const char *tags
 /* Whether a profile's tags satisfy this one. */
 bool agents_hold(const agents *self, agent_profile profile, const char *wanted);
 
-/* Whether its tags meet a requirement. `verdicts` remembers the answer for each profile; the caller frees it. */
-bool agents_meet(const agents *self, mu_view agent, const Pb__TagRequirement *requirement, table *verdicts);
+/* Whether its tags meet a requirement. `verdicts` remembers the answer for each profile; the caller frees it. It
+ * adds the most comparisons of tags that it can have made. */
+bool agents_meet(const agents *self, mu_view agent, const Pb__TagRequirement *requirement, table *verdicts,
+                 uint64_t *comparisons);
 
 /* The height of its foot, and its whole rotation as a quaternion. `stance` and `air` may be NULL. */
 float agent_height(const pose *stance, const flight *air);

@@ -114,15 +114,22 @@ static uint32_t pick_all(agent_filter *filter, uint32_t *picked)
     return count;
 }
 
+bool selector_check(const Pb__Selector *selector, const mu_path *path, mu_error *error)
+{
+    if (selector->n_ids == 0 && !selector->all)
+        return mu_invalid(error, path, NULL, "needs some `ids`, or `all: true`; its other fields only narrow those");
+    if (selector->n_ids > 0 && selector->all)
+        return mu_invalid(error, path, "all", "cannot go with `ids`; give one or the other");
+    return region_check(selector->region, PATH_FIELD(path, "region"), error);
+}
+
 bool agents_select(const agents *self, const Pb__Selector *selector, const mu_path *path, arena *arena, mu_ids *ids,
                    mu_error *error)
 {
     agent_filter filter;
 
-    if (selector->n_ids == 0 && !selector->all)
-        return mu_invalid(error, path, NULL, "needs some `ids`, or `all: true`; its other fields only narrow those");
-    if (selector->n_ids > 0 && selector->all)
-        return mu_invalid(error, path, "all", "cannot go with `ids`; give one or the other");
+    if (!selector_check(selector, path, error))
+        return false;
     for (size_t index = 0; index < selector->n_ids; index++)
         if (!agents_check_id(self, selector->ids[index], PATH_ITEM(path, "ids", index), NULL, error))
             return false;

@@ -16,6 +16,9 @@ typedef struct agent_filter {
     uint64_t verdicts[FILTER_MEMO_SLOTS]; /* of the profiles last seen: profile << 2 | 2 | whether it passed */
 } agent_filter;
 
+/* What can be known of a selector without a world. */
+bool selector_check(const Pb__Selector *selector, const mu_path *path, mu_error *error);
+
 /* It ignores `ids` and `all`, and borrows the selector. */
 bool filter_prepare(agent_filter *filter, const agents *self, const Pb__Selector *selector, const mu_path *path,
                     mu_error *error);

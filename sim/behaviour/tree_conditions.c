@@ -96,8 +96,12 @@ static float measure_tags(runner *self, const Pb__Condition *condition)
     mu_ids members = runner_agents(self, NULL);
     table verdicts = {0};
     uint32_t count = 0;
-    for (uint32_t i = 0; i < members.count; i++)
-        count += agents_meet(world, agents_view(world, members.items[i]), condition->tags, &verdicts);
+    for (uint32_t i = 0; i < members.count && !runner_is_spent(self); i++) {
+        uint64_t comparisons = 0;
+
+        count += agents_meet(world, agents_view(world, members.items[i]), condition->tags, &verdicts, &comparisons);
+        self->all->work += comparisons / NAMES_PER_UNIT;
+    }
     table_free(world->memory, &verdicts);
     return (float)count;
 }
@@ -125,6 +129,7 @@ static bool holds(runner *self, const Pb__Condition *condition)
 {
     float measure = MEASURES[condition->measure_case](self, condition);
     self->all->work++;
+    runner_clear_scratch(self);
     if (!PB_HAS(condition, min) && !PB_HAS(condition, max))
         return measure > 0;
     return (!PB_HAS(condition, min) || measure >= condition->min) &&
@@ -134,7 +139,7 @@ static bool holds(runner *self, const Pb__Condition *condition)
 bool conditions_hold(runner *self, Pb__Condition *const *conditions, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (self->all->work > self->work_limit || !holds(self, conditions[i]))
+        if (runner_is_spent(self) || !holds(self, conditions[i]) || runner_is_spent(self))
             return false;
     }
     return true;

@@ -7,7 +7,8 @@
 #include "sim/tactics/query.h"
 
 enum {
-    STATE_NONE = UINT16_MAX
+    STATE_NONE = UINT16_MAX,
+    NAMES_PER_UNIT = 64, /* of states, signals, sessions or tags: comparing so many is a unit of work */
 };
 
 #define SIGNAL_WAKE "tree.wake"
@@ -55,6 +56,11 @@ typedef struct run_owner {
     bool commander; /* otherwise an agent */
 } run_owner;
 
+static inline uint64_t owner_key(run_owner owner)
+{
+    return (uint64_t)owner.commander << 32 | owner.id;
+}
+
 typedef struct tree_session {
     char id[TEXT_MAX_ID_LENGTH + 1];
     run_owner owner;
@@ -64,8 +70,8 @@ typedef struct tree_session {
 /* The "trees" resource. */
 struct trees {
     LIST(stored_tree) stored;
-    LIST(run_owner) woken; /* oldest first */
-    LIST(tree_session) sessions;
+    LIST(run_owner) woken;       /* oldest first */
+    LIST(tree_session) sessions; /* by owner_key, then oldest first */
 
     agents *world;
     tactics *planner;
@@ -81,9 +87,14 @@ typedef struct runner {
     tree_run *run;
     run_owner owner;
     uint8_t team;
-    uint64_t work_limit; /* past it, conditions do not hold */
+    uint64_t work_limit;
     arena scratch;
 } runner;
+
+static inline bool runner_is_spent(const runner *self)
+{
+    return self->all->work > self->work_limit;
+}
 
 /* ---- tree_definition.c ---- */
 
@@ -102,6 +113,9 @@ uint32_t tree_signal_bit(const stored_tree *tree, const char *name);
 
 mu_family *run_family(const trees *self, run_owner owner);
 void run_wake(const trees *self, run_owner owner, uint32_t delay_ticks);
+
+/* After each condition and task, so that their memory does not add up. */
+void runner_clear_scratch(runner *self);
 
 /* Takes at most one transition, and sets the run's alarm. */
 void run_evaluate(trees *self, run_owner owner);

@@ -110,6 +110,7 @@ static uint16_t try_transitions(runner *self, const tree_node *node, uint32_t si
     uint32_t next_check =
         self->all->world->tick + agents_ticks(self->all->world, self->tree->definition->check_interval);
     uint8_t *progress = &self->run->progress[node->depth];
+    self->all->work += node->state->n_transitions * (1 + self->tree->signals.count) / NAMES_PER_UNIT;
     if (*progress == TASKS_UNDER_WAY)
         *progress = (uint8_t)tasks_review(self, node);
     if (*progress == TASKS_UNDER_WAY && self->owner.commander)
@@ -157,9 +158,18 @@ static bool open_runner(trees *all, run_owner owner, tree_run *copy, runner *ope
     const stored_tree *tree = &all->stored.items[run->tree];
     uint8_t team =
         owner.commander ? (uint8_t)tree->definition->team : agents_team(all->world, agents_view(all->world, owner.id));
+    uint64_t allowance = TREE_BASE_WORK + (uint64_t)TREE_WORK_PER_AGENT * mu_family_count(all->world->family);
+
     *copy = *run;
-    *opened = (runner){all, tree, copy, owner, team, all->work + TREE_MAX_WORK, {0}};
+    *opened = (runner){all, tree, copy, owner, team, all->work + allowance, {.budget = memory_room(all->memory, 0)}};
     return true;
+}
+
+void runner_clear_scratch(runner *self)
+{
+    if (self->scratch.failed)
+        memory_give_up(self->all->memory);
+    arena_clear(&self->scratch);
 }
 
 static void close_runner(runner *self)
@@ -167,9 +177,7 @@ static void close_runner(runner *self)
     tree_run *run = mu_get(run_family(self->all, self->owner), self->owner.id, &TREE_RUN);
     self->run->signals = run->signals;
     *run = *self->run;
-    if (self->scratch.failed)
-        memory_give_up(self->all->memory);
-    arena_clear(&self->scratch);
+    runner_clear_scratch(self);
 }
 
 void run_evaluate(trees *self, run_owner owner)
@@ -183,11 +191,12 @@ void run_evaluate(trees *self, run_owner owner)
     run.most_alive = max_u32(run.most_alive, teams_alive(&self->world->teams, running.team));
     uint32_t alarm = think(&running, run.signals);
     run.queued = run.order_failed = false;
+    alarm = alarm == UINT32_MAX ? alarm : min_u32(alarm, now + TREE_LONGEST_SLEEP);
     if (alarm != UINT32_MAX && (run.alarm_tick <= now || alarm < run.alarm_tick)) {
         run.alarm_tick = alarm;
         run_wake(self, owner, alarm - now);
     }
-    self->work++;
+    self->work += 1 + running.tree->nodes.count / NAMES_PER_UNIT;
     close_runner(&running);
 }
 

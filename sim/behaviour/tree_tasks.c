@@ -3,8 +3,13 @@
 
 #include "sim/agents/events.h"
 #include "sim/agents/orders.h"
+#include "sim/agents/selectors.h"
 #include "sim/behaviour/tree_parts.h"
 #include "sim/space/shapes.h"
+
+enum {
+    BYTES_PER_UNIT = 64
+}; /* of a session's definition: checking and copying so many is a unit of work */
 
 /* ---- Commands ---- */
 
@@ -31,6 +36,12 @@ static bool check_command(const trees *self, const Pb__StateTree *tree, const Pb
                       task->command);
 }
 
+/* An order, and anything done to a session, goes through the world's sessions. */
+static void charge_sessions(const runner *self)
+{
+    self->all->work += tactics_session_count(self->all->planner) / NAMES_PER_UNIT;
+}
+
 static bool give(runner *self, mu_ids ids, const char *command, Pb__Target *target)
 {
     Pb__Selector selector = PB__SELECTOR__INIT;
@@ -41,7 +52,8 @@ static bool give(runner *self, mu_ids ids, const char *command, Pb__Target *targ
     order.agents = &selector;
     order.command = (char *)command;
     order.target = target;
-    self->all->work += ids.count;
+    self->all->work += ids.count + self->all->world->commands.definitions.count / NAMES_PER_UNIT;
+    charge_sessions(self);
     return ids.count > 0 && agents_order(self->all->world, &order, NULL, &result, NULL) && result.count > 0;
 }
 
@@ -76,9 +88,20 @@ static mu_ids obeying(runner *self, const Pb__TreeTask__Command *task)
 
 /* ---- Sessions ---- */
 
-static bool same_owner(run_owner a, run_owner b)
+/* How many of the trees' sessions have an owner whose key is lower. */
+static uint32_t sessions_below(const trees *self, uint64_t key)
 {
-    return a.id == b.id && a.commander == b.commander;
+    uint32_t low = 0;
+
+    for (uint32_t high = self->sessions.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (owner_key(self->sessions.items[middle].owner) < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 static bool check_session(const trees *self, const Pb__StateTree *tree, const Pb__Session *task, bool against_world,
@@ -102,18 +125,29 @@ static bool start_session(runner *self, const Pb__Session *task, uint8_t depth)
     const char *id = NULL;
     PB_SET(&session, team, self->team);
     session.context_agent = self->owner.commander ? 0 : self->owner.id;
-    all->work += mu_family_count(all->world->family);
-    if (all->sessions.count == TACTICS_MAX_SESSIONS || !tactics_start_session(all->planner, &session, NULL, &id, NULL))
+    if (all->sessions.count == TACTICS_MAX_SESSIONS)
+        return false;
+
+    uint64_t planned_before = tactics_work_done(all->planner);
+    bool running = tactics_start_session(all->planner, &session, NULL, &id, NULL);
+
+    all->work += tactics_work_done(all->planner) - planned_before + message_flat_size(task) / BYTES_PER_UNIT;
+    charge_sessions(self);
+    if (!running)
         return false;
     snprintf(started.id, sizeof started.id, "%s", id);
-    return LIST_PUSH(all->memory, &all->sessions, started);
+    uint32_t at = sessions_below(all, owner_key(self->owner) + 1);
+    return LIST_INSERT(all->memory, &all->sessions, at, started);
 }
 
 static void stop_sessions(runner *self, uint8_t depth)
 {
     trees *all = self->all;
-    for (uint32_t at = all->sessions.count; at-- > 0;) {
-        if (same_owner(all->sessions.items[at].owner, self->owner) && all->sessions.items[at].depth == depth) {
+    uint32_t first = sessions_below(all, owner_key(self->owner));
+
+    for (uint32_t at = sessions_below(all, owner_key(self->owner) + 1); at-- > first;) {
+        if (all->sessions.items[at].depth == depth) {
+            charge_sessions(self);
             tactics_stop_session(all->planner, all->sessions.items[at].id, NULL);
             LIST_REMOVE(&all->sessions, at, 1);
         }
@@ -123,12 +157,13 @@ static void stop_sessions(runner *self, uint8_t depth)
 uint32_t tasks_assignments(const runner *self, int depth)
 {
     uint32_t count = 0;
-    self->all->work += self->all->sessions.count / 16;
-    for (uint32_t at = 0; at < self->all->sessions.count; at++) {
+    uint32_t end = sessions_below(self->all, owner_key(self->owner) + 1);
+
+    for (uint32_t at = sessions_below(self->all, owner_key(self->owner)); at < end; at++) {
         const tree_session *session = &self->all->sessions.items[at];
         session_status status;
-        if (same_owner(session->owner, self->owner) && (depth < 0 || session->depth == depth) &&
-            tactics_session_status(self->all->planner, session->id, &status))
+        charge_sessions(self);
+        if ((depth < 0 || session->depth == depth) && tactics_session_status(self->all->planner, session->id, &status))
             count += status.assignment_count;
     }
     return count;
@@ -138,8 +173,9 @@ uint32_t tasks_assignments(const runner *self, int depth)
 
 bool tasks_check_signal(const Pb__Signal *signal, const mu_path *path, mu_error *error)
 {
-    return PB_HAS(signal, team) || signal->agents != NULL ||
-           mu_invalid(error, path, NULL, "goes to nobody; give a \"team\", or \"agents\"");
+    if (signal->agents != NULL)
+        return selector_check(signal->agents, PATH_FIELD(path, "agents"), error);
+    return PB_HAS(signal, team) || mu_invalid(error, path, NULL, "goes to nobody; give a \"team\", or \"agents\"");
 }
 
 bool tasks_check(const trees *self, const Pb__StateTree *tree, const Pb__TreeTask *task, bool against_world,
@@ -160,11 +196,16 @@ bool tasks_check(const trees *self, const Pb__StateTree *tree, const Pb__TreeTas
 static bool start(runner *self, const Pb__TreeTask *task, uint8_t depth)
 {
     uint32_t reached = 0;
+
+    if (runner_is_spent(self))
+        return false;
     if (task->kind_case == PB__TREE_TASK__KIND_COMMAND)
         return start_command(self, task->command);
     if (task->kind_case == PB__TREE_TASK__KIND_SESSION)
         return start_session(self, task->session, depth);
-    self->all->work += task->signal->agents != NULL ? mu_family_count(self->all->world->family) : 0;
+    const Pb__Selector *hearers = PB_OR_DEFAULT(task->signal->agents, Selector);
+
+    self->all->work += 1 + (hearers->all ? mu_family_count(self->all->world->family) : hearers->n_ids);
     return trees_signal(self->all, task->signal, NULL, &reached, NULL);
 }
 
@@ -176,6 +217,7 @@ task_progress tasks_start(runner *self, const tree_node *node)
             progress = TASKS_FAILED;
         else if (progress == TASKS_NONE && node->state->tasks[i]->kind_case == PB__TREE_TASK__KIND_COMMAND)
             progress = TASKS_UNDER_WAY;
+        runner_clear_scratch(self);
     }
     return progress;
 }

@@ -303,6 +303,25 @@ static bool check_runs(const trees *self, bool commanders, mu_error *error)
     return true;
 }
 
+static bool check_place(const trees *self, const stored_tree *tree, const mu_path *path, mu_error *error)
+{
+    const tree_run *run = run_of(self, (run_owner){tree->commander, true});
+
+    if (find(self, tree->definition->id) != tree)
+        return mu_invalid(error, path, "definition.id", "is that of another tree");
+    return tree->commander == 0 || (run != NULL && &self->stored.items[run->tree] == tree) ||
+           mu_invalid(error, path, "commander", "does not run this tree");
+}
+
+static bool check_sessions(const trees *self, mu_error *error)
+{
+    for (uint32_t at = 1; at < self->sessions.count; at++) {
+        if (owner_key(self->sessions.items[at].owner) < owner_key(self->sessions.items[at - 1].owner))
+            return mu_invalid(error, PATH_ITEM(NULL, "trees.sessions", at), NULL, "is out of order");
+    }
+    return true;
+}
+
 static bool restore(void *data, mu_error *error)
 {
     trees *self = data;
@@ -313,11 +332,11 @@ static bool restore(void *data, mu_error *error)
             return mu_invalid(error, path, "commander", "must be set exactly for a team's tree");
         if (tree->definition == NULL)
             continue;
-        if (!message_check(tree->definition, path, error) || !tree_check(self, tree->definition, false, path, error))
+        if (!tree_check(self, tree->definition, false, path, error) || !check_place(self, tree, path, error))
             return false;
         tree_compile(self->memory, tree);
     }
-    return check_runs(self, false, error) && check_runs(self, true, error);
+    return check_runs(self, false, error) && check_runs(self, true, error) && check_sessions(self, error);
 }
 
 static const mu_layout STORED_TREE =

@@ -15,7 +15,12 @@ enum {
     TREE_MAX_DEPTH = 6,
     TREE_MAX_SIGNALS = 32,        /* distinct names in the transitions of one tree */
     TREES_WORK_PER_TICK = 100000, /* evaluations, and the agents and items that they visit; and one for each agent */
-    TREE_MAX_WORK = 1 << 24,      /* of one evaluation; conditions that it does not reach do not hold */
+    /* The work of one evaluation: so much, and so much for each agent. Past it conditions do not hold and tasks fail.
+     */
+    TREE_BASE_WORK = 1 << 20,
+    TREE_WORK_PER_AGENT = 32,
+    /* In ticks. An alarm cannot be called off, so this bounds how many a run that keeps changing state leaves set. */
+    TREE_LONGEST_SLEEP = 1024,
 };
 
 typedef struct trees trees;

@@ -133,6 +133,15 @@ void *memory_scratch(mu_memory *memory, void *block, size_t count, size_t size)
     return memory_aligned(memory, block == NULL ? count : count + count / 4, size);
 }
 
+size_t memory_room(const mu_memory *memory, size_t held_outside)
+{
+    size_t used = memory_used(memory) + held_outside;
+
+    if (memory->limit == 0)
+        return 0;
+    return used < memory->limit ? memory->limit - used : 1; /* since 0 would be no limit */
+}
+
 size_t memory_block_size(const void *block)
 {
     return header_of((void *)block)->size;

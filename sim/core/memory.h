@@ -69,6 +69,9 @@ static inline void memory_give_up(mu_memory *memory)
     atomic_store_explicit(&memory->failed, true, memory_order_relaxed);
 }
 
+/* What the limit leaves, as the limit or budget of memory that is held for a moment outside the account. */
+size_t memory_room(const mu_memory *memory, size_t held_outside);
+
 static inline size_t memory_used(const mu_memory *memory)
 {
     return atomic_load_explicit(&memory->used, memory_order_relaxed);

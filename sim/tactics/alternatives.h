@@ -23,7 +23,7 @@ typedef struct checking {
     const tactics *planner;
     const Pb__Session *session; /* whose sources are being checked, or NULL */
     bool restoring;             /* what a definition names may have gone since it was accepted */
-    bool agent_to_come;         /* its contextAgent only stands for one that it will be given */
+    bool in_advance;            /* it starts later, so the agents that it names may be yet to spawn */
     mu_error *error;
 } checking;
 

@@ -108,7 +108,8 @@ void batch_open(batch_run *self, evaluation *owner, uint32_t index)
     *self = (batch_run){.evaluation = owner,
                         .definition = definition,
                         .adjustment = PB_OR_DEFAULT(definition->score_adjustment, ScoreAdjustment),
-                        .index = index};
+                        .index = index,
+                        .scratch = evaluation_arena(owner)};
     if (definition->resolver != NULL)
         self->resolver = evaluation_bind(owner, definition->resolver, ROLE_RESOLVER);
     if (!choose_entrants(self) || (self->pool_count > 0 && !state_contest(self)) || !evaluation_spend(owner, 0) ||

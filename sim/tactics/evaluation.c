@@ -2,10 +2,6 @@
 
 #include <stdlib.h>
 
-enum {
-    STEPS_PER_UNIT_OF_WORK = 16
-};
-
 static uint32_t capacity_by_rules(evaluation *self, target_kind kind)
 {
     const Pb__TacticsSettings *settings = self->planner->settings;
@@ -114,6 +110,16 @@ static bool recall_holdings(evaluation *self)
     return true;
 }
 
+static void allow_steps(evaluation *self, uint64_t items)
+{
+    self->step_limit = self->steps + TACTICS_BASE_STEPS + TACTICS_STEPS_PER_ITEM * items;
+}
+
+arena evaluation_arena(const evaluation *self)
+{
+    return (arena){.budget = memory_room(self->planner->memory, memory_used(&self->memory) + self->scratch.used)};
+}
+
 bool evaluation_begin(evaluation *self, const tactics *planner, const session *running)
 {
     mu_view leader = agents_view(planner->agents, running->definition->context_agent);
@@ -124,10 +130,12 @@ bool evaluation_begin(evaluation *self, const tactics *planner, const session *r
                          .plan = session_plan(planner, running),
                          .context_agent = leader.block != NULL ? leader.id : 0,
                          .team = leader.block != NULL ? agents_team(planner->agents, leader) : running->team};
+    self->memory.limit = self->scratch.budget = memory_room(planner->memory, 0);
+    allow_steps(self, mu_family_count(self->agents->family));
     if (!kinds_begin(self) || !gather_assignees(self) || !gather_targets(self))
         return false;
-    self->step_limit =
-        self->steps + TACTICS_BASE_STEPS + (uint64_t)TACTICS_STEPS_PER_ITEM * (self->assignees.count + self->no_target);
+    if (evaluation_spend(self, 0))
+        allow_steps(self, self->assignees.count + self->no_target);
     return settle_capacities(self) && recall_holdings(self) && evaluation_has_memory(self);
 }
 

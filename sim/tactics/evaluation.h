@@ -1,7 +1,7 @@
 /*
  * One evaluation of a session: what its sources gave, and what its batches have chosen so far. It changes nothing in
- * the world until evaluation_commit, so explaining a session runs one too. It owns its memory, which is not the
- * world's.
+ * the world until evaluation_commit, so explaining a session runs one too. It owns its memory, and holds it to
+ * what the world's limit leaves.
  *
  * Tags, intents and most filters are the same for all agents of one *kind*, and are worked out once for each kind.
  */
@@ -34,6 +34,7 @@ typedef struct target_kind {
 enum {
     EMPTY_LABEL = 0,
     KIND_OF_NO_TARGET = 0,
+    STEPS_PER_UNIT_OF_WORK = 16,
     LOOK_AHEAD = 16, /* items, in a loop that prefetches */
 };
 
@@ -124,6 +125,9 @@ typedef struct evaluation {
 /* Gathers. End it whatever this returns; false means that memory ran out. */
 bool evaluation_begin(evaluation *self, const tactics *planner, const session *running);
 void evaluation_end(evaluation *self);
+
+/* An empty arena for a part of the work, with the room that is left. */
+arena evaluation_arena(const evaluation *self);
 
 static inline bool evaluation_has_memory(const evaluation *self)
 {

@@ -406,7 +406,7 @@ Pb__ExplainSessionResponse *tactics_explain_session(const tactics *planner, cons
     }
     if (evaluation_begin(&self.work, planner, running))
         inquire(&self, target, response);
-    arena->failed |= !evaluation_has_memory(&self.work);
+    bool finished = evaluation_has_memory(&self.work);
     evaluation_end(&self.work);
-    return answer_or_error(response, arena, error);
+    return answer_or_error(finished ? response : NULL, arena, error);
 }

@@ -98,6 +98,7 @@ bool gather_assignees(evaluation *self)
 
         if (!source_run(&gathering, definition->assignee_sources[source]))
             self->assignee_ids.count = had;
+        self->steps += had; /* they are sorted again */
         had_repeats = drop_repeated_assignees(self);
     }
     if (had_repeats)

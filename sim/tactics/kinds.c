@@ -91,7 +91,7 @@ static const agent_facts *read_agents(const agents *all, const uint32_t *ids, ui
 
 bool roster_read(evaluation *self, roster *into, uint32_t *ids, uint32_t count)
 {
-    arena passing = {0};
+    arena passing = evaluation_arena(self);
 
     into->count = count;
     into->ids = ids;

@@ -3,12 +3,26 @@
 #include "sim/core/random.h"
 #include "sim/core/sort.h"
 #include "sim/space/shapes.h"
+#include "sim/space/terrain.h"
 #include "sim/tactics/query_items.h"
 
-/* Steps of sight and path tests that cost as much as one item does elsewhere. */
+/* What costs as much as making one item. */
 enum {
-    STEPS_PER_ITEM = 128
+    STEPS_PER_ITEM = 128,
+    GLANCES_PER_ITEM = 8
 };
+
+bool query_afford_sight(query_search *search, vec2 from, vec2 to)
+{
+    const terrain *ground = search->world->terrain;
+
+    if (search->steps_left <= 0)
+        return false;
+    if (!terrain_is_open(ground))
+        search->steps_left -=
+            1 + floor_to_int(vec2_distance(terrain_clamp(ground, from), to) * ground->cells_per_metre);
+    return true;
+}
 
 bool query_check_anchor(const Pb__SpatialQuery__Anchor *anchor, const mu_path *path, mu_error *error)
 {
@@ -132,7 +146,8 @@ query_result query_run(agents *world, const Pb__SpatialQuery *query, query_conte
     uint32_t passed = search.count;
     apply_run_mode(&search);
     return (query_result){search.items, search.count, passed,
-                          made + (uint64_t)(QUERY_MAX_STEPS - search.steps_left) / STEPS_PER_ITEM};
+                          made + search.glances / GLANCES_PER_ITEM +
+                              (uint64_t)(QUERY_MAX_STEPS - search.steps_left) / STEPS_PER_ITEM};
 }
 
 static bool asks_attitude(const Pb__SpatialQuery *query)

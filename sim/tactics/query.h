@@ -9,7 +9,7 @@
 enum {
     QUERY_MAX_POINTS = 16384,
     QUERY_MAX_ANSWER = 10000,  /* items in the answer to RunQuery */
-    QUERY_MAX_STEPS = 1 << 24, /* that the sight and path tests of one run may take; later items are dropped */
+    QUERY_MAX_STEPS = 1 << 24, /* that sight, paths and tags may take in one run; later items are dropped */
 };
 
 /* Who asks. */
@@ -28,7 +28,7 @@ typedef struct query_result {
     query_item *items; /* best first, in the arena */
     uint32_t count;
     uint32_t passed; /* before the run mode and the limit */
-    uint64_t work;   /* items made and tested, for a planning budget */
+    uint64_t work;   /* in items made, for a budget; what was looked at and dropped counts too */
 } query_result;
 
 /* All that can be known in advance. */

@@ -6,6 +6,10 @@
 #include "sim/space/terrain.h"
 #include "sim/tactics/query_items.h"
 
+enum {
+    GLANCES_TO_PERCEIVE = 4
+};
+
 /* Whole steps that fit in a length, forgiving the rounding of a length that is meant to be a multiple. */
 static uint32_t steps_within(float length, float spacing)
 {
@@ -24,7 +28,6 @@ typedef struct agent_sweep {
     query_search *search;
     const neighbours *grid;
     team_set teams;
-    bool perceived;
     uint32_t *ids; /* NULL while they are only being counted */
     uint32_t count;
 } agent_sweep;
@@ -32,14 +35,15 @@ typedef struct agent_sweep {
 static bool take_agent(void *context, uint32_t index)
 {
     agent_sweep *sweep = context;
-    const query_search *search = sweep->search;
+    query_search *search = sweep->search;
     uint32_t id = sweep->grid->id[index];
+
+    search->glances++;
     if (id == search->origin.agent.id || !team_set_has(&sweep->teams, sweep->grid->team[index]))
         return true;
-    if (sweep->ids == NULL)
-        sweep->count++;
-    else if (!sweep->perceived || perception_sees(search->world, search->origin.agent, agents_view(search->world, id)))
-        sweep->ids[sweep->count++] = id;
+    if (sweep->ids != NULL)
+        sweep->ids[sweep->count] = id;
+    sweep->count++;
     return true;
 }
 
@@ -55,9 +59,9 @@ static team_set teams_regarded(const query_search *search, Pb__Attitude attitude
     return teams;
 }
 
-static void sweep_agents(query_search *search, float radius, team_set teams, bool perceived)
+static void sweep_agents(query_search *search, float radius, team_set teams)
 {
-    agent_sweep sweep = {search, movement_survey(search->world->movement), teams, perceived, NULL, 0};
+    agent_sweep sweep = {search, movement_survey(search->world->movement), teams, NULL, 0};
     if (memory_failed(search->world->memory))
         return;
     neighbours_within(sweep.grid, search->origin.place, radius, take_agent, &sweep);
@@ -78,13 +82,24 @@ static void generate_agents(query_search *search)
 {
     const Pb__SpatialQuery__Agents *wanted = search->query->agents;
     int only = PB_HAS(wanted, team) ? (int)wanted->team : -1;
-    sweep_agents(search, wanted->radius, teams_regarded(search, wanted->attitude, only), false);
+    sweep_agents(search, wanted->radius, teams_regarded(search, wanted->attitude, only));
 }
 
 static void generate_perceived(query_search *search)
 {
     sweep_agents(search, agents_template_of(search->world, search->origin.agent)->sight_radius,
-                 teams_regarded(search, search->query->perceived->attitude, -1), true);
+                 teams_regarded(search, search->query->perceived->attitude, -1));
+
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < search->count; i++) {
+        const query_item *item = &search->items[i];
+
+        if (query_afford_sight(search, search->origin.place, item->place) &&
+            perception_sees(search->world, search->origin.agent, agents_view(search->world, item->agent)))
+            search->items[kept++] = *item;
+    }
+    search->glances += (uint64_t)GLANCES_TO_PERCEIVE * search->count;
+    search->count = kept;
 }
 
 /* ---- Places ---- */
@@ -94,6 +109,7 @@ static void generate_loot(query_search *search)
     const mu_family *loot = search->world->loot;
     if (!make_room(search, mu_family_count(loot)))
         return;
+    search->glances += mu_family_count(loot);
     for (uint32_t id = mu_family_after(loot, 0); id != 0; id = mu_family_after(loot, id)) {
         vec2 place = ((const piece *)mu_get(loot, id, &PIECE))->position;
         if (vec2_distance(place, search->origin.place) <= search->query->loot->radius)
@@ -103,6 +119,7 @@ static void generate_loot(query_search *search)
 
 static void add_point(query_search *search, vec2 place)
 {
+    search->glances++;
     if (terrain_contains(search->world->terrain, place) && !terrain_blocked(search->world->terrain, place))
         search->items[search->count++] = (query_item){0, place, 0};
 }

@@ -20,8 +20,12 @@ typedef struct query_search {
     arena *arena;
     query_item *items;
     uint32_t count;
-    int64_t steps_left;
+    int64_t steps_left; /* of QUERY_MAX_STEPS */
+    uint64_t glances;   /* agents, loot and points looked at, and measures taken */
 } query_search;
+
+/* Counts the steps of a line of sight. False once there are none left. */
+bool query_afford_sight(query_search *search, vec2 from, vec2 to);
 
 /* False if it names an agent that has died. */
 bool query_find_anchor(const agents *world, const Pb__SpatialQuery__Anchor *anchor, query_anchor *found);

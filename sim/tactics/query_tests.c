@@ -35,12 +35,8 @@ static float footprint_of(const agents *world, uint32_t agent)
 static bool measure_sight(trial *taken, const query_item *item, float *measure)
 {
     const agents *world = taken->search->world;
-    if (taken->search->steps_left <= 0)
+    if (!query_afford_sight(taken->search, taken->from.place, item->place))
         return false;
-    if (!terrain_is_open(world->terrain))
-        taken->search->steps_left -=
-            1 + floor_to_int(vec2_distance(terrain_clamp(world->terrain, taken->from.place), item->place) *
-                             world->terrain->cells_per_metre);
     *measure = terrain_sight_between(world->terrain, taken->from.place, footprint_of(world, taken->from.agent.id),
                                      item->place, footprint_of(world, item->agent));
     return true;
@@ -61,7 +57,12 @@ static bool measure_path(trial *taken, const query_item *item, float *measure)
 static bool measure_tags(trial *taken, const query_item *item, float *measure)
 {
     const agents *world = taken->search->world;
-    *measure = agents_meet(world, agents_view(world, item->agent), taken->test->tags, &taken->verdicts);
+    uint64_t steps = 0;
+
+    if (taken->search->steps_left <= 0)
+        return false;
+    *measure = agents_meet(world, agents_view(world, item->agent), taken->test->tags, &taken->verdicts, &steps);
+    taken->search->steps_left -= (int64_t)steps;
     return true;
 }
 
@@ -147,6 +148,7 @@ static void filter(query_search *search, size_t column, float *measures, size_t 
             search->items[kept++] = search->items[i];
         }
     }
+    search->glances += search->count;
     search->count = kept;
     table_free(search->world->memory, &taken.verdicts);
 }

@@ -47,7 +47,7 @@ static bool check_context(const checking *context, const mu_path *path)
     const mu_family *family = context->planner->agents->family;
     uint32_t leader = context->session->context_agent;
 
-    if (context->agent_to_come)
+    if (context->in_advance)
         return true;
     if (leader >= mu_family_next_id(family))
         return mu_invalid(context->error, path, "contextAgent", "there has never been an agent %" PRIu32, leader);
@@ -79,8 +79,12 @@ bool tactics_check_session(const tactics *planner, const Pb__Session *session, b
     Pb__Session whole = *session;
 
     whole.context_agent = agent_to_come ? 1 : session->context_agent;
-    return session_check(
-        &(checking){.planner = planner, .session = &whole, .agent_to_come = agent_to_come, .error = error}, path);
+    return session_check(&(checking){.planner = planner, .session = &whole, .in_advance = true, .error = error}, path);
+}
+
+static bool check_now(const tactics *planner, const Pb__Session *definition, const mu_path *path, mu_error *error)
+{
+    return session_check(&(checking){.planner = planner, .session = definition, .error = error}, path);
 }
 
 /* The listener may start and stop sessions, so `running` is not to be used afterwards. */
@@ -139,6 +143,7 @@ static uint64_t evaluate(tactics *planner, session *running)
     evaluation_commit(&work, planner, running);
 
     uint64_t spent = evaluation_work(&work);
+    planner->work_done += spent;
     evaluation_end(&work);
     conclude(planner, running);
     planner->evaluating = false;
@@ -233,7 +238,7 @@ bool tactics_start_session(tactics *planner, const Pb__Session *definition, cons
     if (sessions_find(planner, definition->id, NULL) != NULL)
         return mu_refuse(error, MU_ALREADY_EXISTS, path, "id",
                          "session \"%s\" is running already; update it, or choose another id", definition->id);
-    if (!tactics_check_session(planner, definition, false, path, error))
+    if (!check_now(planner, definition, path, error))
         return false;
     if (planner->sessions.count == TACTICS_MAX_SESSIONS || planner->started == UINT32_MAX)
         return mu_refuse(error, MU_RESOURCE_EXHAUSTED, path, NULL, "a world runs at most %d sessions; stop one first",
@@ -261,7 +266,7 @@ bool tactics_update_session(tactics *planner, const Pb__Session *definition, con
 {
     session *running = sessions_find(planner, definition->id, error);
 
-    return running != NULL && tactics_check_session(planner, definition, false, path, error) &&
+    return running != NULL && check_now(planner, definition, path, error) &&
            define(planner, running, definition, definition->id, error) &&
            tactics_replan_session(planner, running->definition->id, error);
 }
@@ -302,6 +307,16 @@ bool tactics_session_status(const tactics *planner, const char *id, session_stat
     if (running != NULL)
         *status = (session_status){running->replan_count, running->active_count, running->last_result};
     return running != NULL;
+}
+
+uint32_t tactics_session_count(const tactics *planner)
+{
+    return planner->sessions.count;
+}
+
+uint64_t tactics_work_done(const tactics *planner)
+{
+    return planner->work_done;
 }
 
 void tactics_listen(tactics *planner, availability_listener *listener, void *context)

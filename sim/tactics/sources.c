@@ -15,7 +15,7 @@ typedef struct source_row {
 
 static bool check_issued(const checking *context, uint32_t id, const mu_path *path)
 {
-    return (id != 0 && id < mu_family_next_id(context->planner->agents->family)) ||
+    return (id != 0 && (context->in_advance || id < mu_family_next_id(context->planner->agents->family))) ||
            mu_invalid(context->error, path, NULL, "there has never been an agent %u; spawn it first", id);
 }
 
@@ -33,6 +33,7 @@ static bool run_agents(mu_gathering *gathering, const void *settings)
 {
     const Pb__AgentsSource *source = settings;
 
+    gathering->evaluation->steps += source->n_ids;
     for (size_t index = 0; index < source->n_ids; index++)
         mu_gather_assignee(gathering, source->ids[index]);
     return true;
@@ -169,7 +170,7 @@ static bool check_location_query(const checking *context, const void *settings, 
 static bool run_query(mu_gathering *gathering, const void *settings)
 {
     evaluation *self = gathering->evaluation;
-    arena scratch = {0};
+    arena scratch = evaluation_arena(self);
     query_context asker = {self->session->definition->context_agent, self->team};
     query_result found = query_run(self->agents, settings, asker, &scratch);
 
@@ -180,7 +181,7 @@ static bool run_query(mu_gathering *gathering, const void *settings)
             gathering,
             &(mu_target){.agent = item.agent, .has_location = item.agent == 0, .x = item.place.x, .y = item.place.y});
     }
-    self->steps += found.work;
+    self->steps += found.work * STEPS_PER_UNIT_OF_WORK;
     self->scratch.failed |= scratch.failed;
     arena_clear(&scratch);
     return true;
@@ -212,6 +213,7 @@ static bool run_targets(mu_gathering *gathering, const void *settings)
         const Pb__Target *item = source->items[index];
         const Pb__Vector *place = PB_OR_DEFAULT(item->location, Vector);
 
+        gathering->evaluation->steps += 1 + item->n_tags;
         mu_gather_target(gathering,
                          &(mu_target){item->agent, item->location != NULL, place->x, place->y, place->z,
                                       item->source_tag, (const char *const *)item->tags, (uint32_t)item->n_tags});
@@ -256,5 +258,5 @@ bool source_run(mu_gathering *gathering, const void *source)
     const source_row *row =
         alternative_of(gathering->of_targets ? &TARGET_SOURCES : &ASSIGNEE_SOURCES, source, &settings);
 
-    return row->run(gathering, settings);
+    return evaluation_spend(gathering->evaluation, 0) && row->run(gathering, settings);
 }

@@ -90,6 +90,7 @@ struct tactics {
     reservations reservations;
     availability_listener *listener;
     void *listener_context;
+    uint64_t work_done;
     bool evaluating;
     bool ending_tick;
 };

@@ -20,7 +20,8 @@ enum {
     TACTICS_MAX_GATHERED = 2000000, /* assignees, and targets, of one evaluation; sources add no more */
     TACTICS_MAX_PAIRS = 1 << 22,    /* of a batch that needs every pair */
 
-    /* The steps that all the batches of one evaluation may take: so many, and so many for each assignee and target. */
+    /* The steps that all the batches of one evaluation may take: so many, and so many for each assignee and target.
+     * Its sources may take as many again, with so many for each agent of the world. */
     TACTICS_BASE_STEPS = 1 << 26,
     TACTICS_STEPS_PER_ITEM = 256,
 };
@@ -67,9 +68,15 @@ Pb__ExplainSessionResponse *tactics_explain_session(const tactics *planner, cons
 
 /* ---- For the layers above, which run sessions of their own ---- */
 
-/* All that starting it would check, except that its id is free. It may be yet to get its context agent. */
+/* All that starting it would check, but for its id being free and its agents having spawned. It may be yet to get its
+ * context agent. */
 bool tactics_check_session(const tactics *planner, const Pb__Session *session, bool agent_to_come, const mu_path *path,
                            mu_error *error);
+
+uint32_t tactics_session_count(const tactics *planner);
+
+/* Of all evaluations, in the units of the planning budget. It is not saved, so only a difference means anything. */
+uint64_t tactics_work_done(const tactics *planner);
 
 typedef struct session_status {
     uint32_t replan_count;

@@ -260,54 +260,6 @@ uint32_t world_input_agents(const Pb__Input *input)
     return input->change_case == PB__INPUT__CHANGE_SPAWN ? agents_spawn_count(input->spawn) : 0;
 }
 
-/* The agents that the input visits, roughly. */
-static uint64_t input_work(const world *self, const Pb__Input *input)
-{
-    const Pb__Selector *selector = NULL;
-    switch (input->change_case) {
-    case PB__INPUT__CHANGE_DESPAWN:
-        selector = input->despawn->agents;
-        break;
-    case PB__INPUT__CHANGE_UPDATE:
-        selector = input->update->agents;
-        break;
-    case PB__INPUT__CHANGE_DAMAGE:
-        selector = input->damage->agents;
-        break;
-    case PB__INPUT__CHANGE_ORDER:
-        selector = input->order->agents;
-        break;
-    case PB__INPUT__CHANGE_SIGNAL:
-        selector = input->signal->agents;
-        break;
-    case PB__INPUT__CHANGE_PUT_OBSTACLE:
-        return (terrain_obstacle_work(self->terrain, input->put_obstacle->id, input->put_obstacle) +
-                world_agent_count(self)) /
-               CELLS_PER_AGENT;
-    case PB__INPUT__CHANGE_DELETE_OBSTACLE:
-        return terrain_obstacle_work(self->terrain, input->delete_obstacle, NULL) / CELLS_PER_AGENT;
-    case PB__INPUT__CHANGE_PUT_STATE_TREE:
-    case PB__INPUT__CHANGE_PUT_LOD:
-    case PB__INPUT__CHANGE_START_SESSION:
-    case PB__INPUT__CHANGE_UPDATE_SESSION:
-    case PB__INPUT__CHANGE_REPLAN_SESSION:
-        return world_agent_count(self);
-    default:
-        return world_input_agents(input);
-    }
-    return selector == NULL ? 0 : selector->all ? world_agent_count(self) : selector->n_ids;
-}
-
-bool world_charge_work(const world *self, const Pb__Input *input, uint64_t *spent, const mu_path *path, mu_error *error)
-{
-    *spent += input_work(self, input);
-    return *spent <= WORLD_MAX_BOUNDARY_WORK ||
-           mu_refuse(error, MU_RESOURCE_EXHAUSTED, path, NULL,
-                     "with the inputs before it, this passes the limit of %d agents visited at one boundary; select "
-                     "agents by id, or spread the inputs over several ticks",
-                     WORLD_MAX_BOUNDARY_WORK);
-}
-
 /* An id in a request's body is an argument like any other, whereas one in a route is the thing that is not found. */
 static bool blame_body(const mu_path *path, mu_error *error)
 {
@@ -372,7 +324,7 @@ bool world_submit(world *self, const Pb__Input *input, input_source source, aren
     return world_check_sound(self, error);
 }
 
-static void apply_scheduled(world *self, const scheduled_input *due, uint64_t *work)
+static void apply_scheduled(world *self, const scheduled_input *due, boundary_work *work)
 {
     arena scratch = {0};
     Pb__InputResult result = PB__INPUT_RESULT__INIT;
@@ -394,7 +346,7 @@ static void apply_scheduled(world *self, const scheduled_input *due, uint64_t *w
 
 void inputs_apply_due(world *self)
 {
-    uint64_t work = 0;
+    boundary_work work = {0};
     for (scheduled_input due; !world_is_broken(self) && schedule_take_due(&self->schedule, &due);) {
         apply_scheduled(self, &due, &work);
         mu_free(&self->memory, due.input);

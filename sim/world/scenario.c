@@ -22,7 +22,7 @@ static const struct {
     {"lod", PB__INPUT__CHANGE_PUT_LOD},
 };
 
-static bool submit(world *self, const Pb__Input *input, input_source source, uint64_t *work, mu_error *error)
+static bool submit(world *self, const Pb__Input *input, input_source source, boundary_work *work, mu_error *error)
 {
     arena scratch = {0};
     Pb__InputResult result = PB__INPUT_RESULT__INIT;
@@ -34,7 +34,7 @@ static bool submit(world *self, const Pb__Input *input, input_source source, uin
 
 static bool submit_lists(world *self, const Pb__Scenario *scenario, const mu_path *path, mu_error *error)
 {
-    uint64_t work = 0;
+    boundary_work work = {0};
     for (size_t row = 0; row < COUNT_OF(LISTS); row++) {
         const ProtobufCFieldDescriptor *list =
             protobuf_c_message_descriptor_get_field_by_name(&pb__scenario__descriptor, LISTS[row].list);

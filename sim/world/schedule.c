@@ -34,7 +34,7 @@ static scheduled_input take_out(schedule *self, uint32_t at)
     scheduled_input taken = self->waiting.items[at];
     self->bytes -= message_flat_size(taken.input);
     self->agents -= world_input_agents(taken.input);
-    LIST_REMOVE(&self->waiting, at, 1);
+    self->waiting.items[at].input = NULL;
     return taken;
 }
 
@@ -59,9 +59,10 @@ bool schedule_add(schedule *self, const Pb__Input *input, uint32_t sequence, con
 
 bool schedule_cancel(schedule *self, uint32_t sequence, mu_error *error)
 {
-    for (uint32_t at = 0; at < self->waiting.count; at++) {
+    for (uint32_t at = self->taken; at < self->waiting.count; at++) {
         if (self->waiting.items[at].sequence == sequence) {
             mu_free(self->memory, take_out(self, at).input);
+            LIST_REMOVE(&self->waiting, at, 1);
             return true;
         }
     }
@@ -71,10 +72,14 @@ bool schedule_cancel(schedule *self, uint32_t sequence, mu_error *error)
 
 bool schedule_take_due(schedule *self, scheduled_input *due)
 {
-    if (self->waiting.count == 0 || self->waiting.items[0].input->execute_tick > *self->tick)
-        return false;
-    *due = take_out(self, 0);
-    return true;
+    if (self->taken < self->waiting.count && self->waiting.items[self->taken].input->execute_tick <= *self->tick) {
+        *due = take_out(self, self->taken++);
+        return true;
+    }
+    if (self->taken > 0)
+        LIST_REMOVE(&self->waiting, 0, self->taken);
+    self->taken = 0;
+    return false;
 }
 
 Pb__Stamp *scheduled_stamp(const scheduled_input *scheduled, arena *arena)

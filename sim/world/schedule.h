@@ -21,6 +21,7 @@ typedef struct schedule {
     uint64_t agents; /* that the waiting spawns ask for */
     const uint32_t *tick;
     mu_memory *memory;
+    uint32_t taken; /* from the front of `waiting`, which closes up only when no more are due */
 } schedule;
 
 void schedule_create(schedule *self, mu_ecs *ecs, const uint32_t *tick);
@@ -30,7 +31,8 @@ void schedule_destroy(schedule *self);
 bool schedule_add(schedule *self, const Pb__Input *input, uint32_t sequence, const mu_path *path, mu_error *error);
 bool schedule_cancel(schedule *self, uint32_t sequence, mu_error *error);
 
-/* Takes out the first input if it is due. The caller frees its message with mu_free. */
+/* Takes out the first input if it is due. The caller frees its message with mu_free, and until none is due may only
+ * call this again, or cancel. */
 bool schedule_take_due(schedule *self, scheduled_input *due);
 
 Pb__Stamp *scheduled_stamp(const scheduled_input *scheduled, arena *arena);

@@ -17,7 +17,10 @@ enum {
     WORLD_MAX_SCHEDULED_INPUTS = 65536,
     WORLD_MAX_SCHEDULED_BYTES = 64 << 20,
     WORLD_MAX_BOUNDARY_WORK = 1 << 25, /* agents visited by the inputs of one scenario, call or tick */
-    WORLD_MAX_TICK = INT32_MAX,        /* so that adding any duration to a tick cannot overflow */
+    /* What their sessions may plan, in units of the planning budget: so much, and so much for each agent. */
+    WORLD_BOUNDARY_PLANNING = 1 << 22,
+    WORLD_BOUNDARY_PLANNING_PER_AGENT = 64,
+    WORLD_MAX_TICK = INT32_MAX, /* so that adding any duration to a tick cannot overflow */
 };
 
 typedef struct world world;
@@ -48,8 +51,15 @@ typedef struct input_source {
 bool world_submit(world *self, const Pb__Input *input, input_source source, arena *arena, Pb__InputResult *result,
                   mu_error *error);
 
+/* What the inputs of one scenario, call or tick have cost so far. It starts zeroed. */
+typedef struct boundary_work {
+    uint64_t visits;
+    uint64_t planned_before; /* the planner's count at the first input */
+    bool begun;
+} boundary_work;
+
 /* Bounds the work of several inputs at one boundary: adds this one's to `spent`, and refuses it past the limit. */
-bool world_charge_work(const world *self, const Pb__Input *input, uint64_t *spent, const mu_path *path,
+bool world_charge_work(const world *self, const Pb__Input *input, boundary_work *spent, const mu_path *path,
                        mu_error *error);
 
 /* The name of the input's change in paths, such as "putTemplate". It must have one. */

@@ -66,3 +66,15 @@ TEST(wrong_levels_are_refused_at_their_field)
                    "lod.levels[1].distance");
     CHECK_CONTAINS(test_world_refused("{'lod': {'focus': [{}]}}"), "lod.focus[0]");
 }
+
+TEST(hysteresis_and_interval_say_how_far_and_how_soon_an_agent_changes_level)
+{
+    world *battle = test_world("{" ROW ", 'lod': {'focus': [{'location': {}}], 'hysteresis': 0.4, 'interval': 1,"
+                               "'levels': [{'distance': 10}, {}]}}");
+    move_second_agent(battle, 13);
+    CHECK_TEXT(counts(battle), "22");
+    move_second_agent(battle, 17);
+    CHECK_TEXT(counts(battle), "22");
+    test_step(battle, 1);
+    CHECK_TEXT(counts(battle), "13");
+}

@@ -1,4 +1,5 @@
-#include "sim/behaviour/trees.h"
+#include "sim/behaviour/tree_parts.h"
+#include "sim/world/parts.h"
 #include "tests/support/worlds.h"
 
 #define GO_EAST "{'command': {'command': 'move', 'target': {'offset': {'x': 4}}}}"
@@ -171,7 +172,7 @@ TEST(runs_past_the_ticks_budget_wait_their_turn)
     test_step(battle, 1);
     CHECK_TEXT(test_agent(battle, 1)->state, "a");
     CHECK_TEXT(test_agent(battle, 500)->state, "");
-    test_step(battle, 2);
+    test_step(battle, 3);
     CHECK_TEXT(test_agent(battle, 500)->state, "a");
 }
 
@@ -191,6 +192,7 @@ TEST(a_wrong_tree_is_refused_at_its_field)
          "command.query: must find agents"},
         {"{'name': 'a', 'tasks': [{'session': {'planId': 'none'}}]}", "tasks[0].session.planId"},
         {"{'name': 'a', 'tasks': [{'signal': {'name': 'x'}}]}", "tasks[0].signal: goes to nobody"},
+        {"{'name': 'a', 'tasks': [{'signal': {'name': 'x', 'agents': {'team': 1}}}]}", "tasks[0].signal.agents: needs"},
         {"{'name': 'a', 'states': [{'name': 'b', 'states': [{'name': 'c', 'states': [{'name': 'd', 'states': [{'name': "
          "'e', 'states': ["
          "{'name': 'f', 'states': [{'name': 'g'}]}]}]}]}]}]}",
@@ -201,4 +203,80 @@ TEST(a_wrong_tree_is_refused_at_its_field)
         CHECK_CONTAINS(
             test_input_refused(battle, "{'putStateTree': {'id': 't', 'states': [%s]}}", CASES[i][0])->message,
             CASES[i][1]);
+}
+
+TEST(conditions_are_looked_at_once_in_each_check_interval)
+{
+    world *battle = test_world("{'stateTrees': [{'id': 't', 'team': 1, 'checkInterval': 2, 'states': ["
+                               "{'name': 'alone', 'transitions': [{'to': 'joined', 'when': [{'tags': {}}]}]},"
+                               "{'name': 'joined'}]}]}");
+    test_step(battle, 5);
+    test_input(battle, "{'spawn': {'template': 'soldier', 'team': 1}}");
+    test_step(battle, 50);
+    CHECK_TEXT(entered(battle), "alone");
+    test_step(battle, 10);
+    CHECK_TEXT(entered(battle), "alone joined");
+}
+
+TEST(a_scenarios_tree_may_name_agents_that_the_scenario_spawns)
+{
+    world *battle = test_world("{'spawns': [{'template': 'soldier', 'team': 1}], 'stateTrees': [{'id': 't', 'team': 1,"
+                               "'states': [{'name': 'a', 'tasks': [{'session': {'plan': {'batches': [{'intent': "
+                               "'Intent.Stop'}]}, 'assigneeSources': [{'agents': {'ids': [1]}}]}}]}]}]}");
+    test_step(battle, 1);
+    CHECK_EQUAL(session_count(battle), 1);
+}
+
+TEST(what_a_trees_sessions_plan_counts_against_the_ticks_budget)
+{
+    world *battle = test_world(
+        "{'templates': [{'id': 'a', 'stateTree': 't'}], 'spawns': [{'template': 'a', 'count': 40, 'at': {'x': 99, 'y': "
+        "99}}], 'stateTrees': [{'id': 't', 'states': [{'name': 'a', 'tasks': [{'session': {'plan': {'batches': "
+        "[{'intent': 'Intent.Move'}]}, 'assigneeSources': [{'team': {}}], 'targetSources': [{'queryLocations': "
+        "{'grid': {'radius': 50}, 'limit': 1}}]}}]}]}]}");
+    test_step(battle, 1);
+    CHECK(session_count(battle) > 1 && session_count(battle) < 20);
+}
+
+TEST(a_run_that_keeps_leaving_a_long_timer_behind_does_not_pile_up_alarms)
+{
+    world *battle = with_agent_tree("{'name': 'a', 'transitions': [{'to': 'a', 'signal': 'again'},"
+                                    "{'to': 'a', 'after': 100000}]}");
+    const Pb__Input *again = TEST_MESSAGE(Input, "{'signal': {'name': 'again', 'agents': {'ids': [1]}}}");
+    uint32_t alarms[2] = {0};
+
+    for (size_t half = 0; half < 2; half++) {
+        for (int round = 0; round < TREE_LONGEST_SLEEP; round++) {
+            Pb__InputResult result = PB__INPUT_RESULT__INIT;
+
+            REQUIRE(world_submit(battle, again, (input_source){0}, test_arena(), &result, NULL));
+            test_step(battle, 3);
+        }
+        alarms[half] = ((const mu_list *)mu_ecs_find_resource(battle->ecs, "signals.trees.agents"))->count;
+    }
+    CHECK(alarms[0] > 0 && alarms[1] <= alarms[0] + 1);
+}
+
+TEST(a_timer_longer_than_the_longest_sleep_is_still_on_time)
+{
+    world *battle = with_agent_tree("{'name': 'a', 'transitions': [{'to': 'b', 'after': 80}]}, {'name': 'b'}");
+    test_step(battle, 2400);
+    CHECK_TEXT(entered(battle), "a");
+    test_step(battle, 1);
+    CHECK_TEXT(entered(battle), "a b");
+}
+
+TEST(an_import_refuses_two_trees_with_one_commander_or_one_id)
+{
+    world *battle = test_world("{'stateTrees': [{'id': 'a', 'team': 1, 'states': [{'name': 'x'}]},"
+                               "{'id': 'b', 'team': 2, 'states': [{'name': 'x'}]}]}");
+    stored_tree *stored = battle->trees->stored.items;
+    mu_error error;
+
+    stored[1].definition->id[0] = 'a';
+    CHECK(test_restored_with(battle, &(world_options){0}, &error) == NULL && strstr(error.message, "another tree"));
+    stored[1].definition->id[0] = 'b';
+    mu_destroy(battle->trees->commanders, stored[1].commander);
+    stored[1].commander = stored[0].commander;
+    CHECK(test_restored_with(battle, &(world_options){0}, &error) == NULL && strstr(error.message, "does not run"));
 }

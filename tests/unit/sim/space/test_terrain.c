@@ -134,13 +134,13 @@ TEST(one_boundary_changes_only_so_many_cells)
 {
     world *large = test_world("{'terrain':{'width':4096,'height':4096}}");
     const Pb__Input *flood = TEST_MESSAGE(Input, "{'putObstacle':{'circle':{'center':{},'radius':9000}}}");
-    uint64_t spent = 0;
+    boundary_work spent = {0};
     uint32_t allowed = 0;
 
     while (allowed < 100 && world_charge_work(large, flood, &spent, NULL, NULL))
         allowed++;
     CHECK_EQUAL(allowed, 8);
-    spent = 0;
+    spent = (boundary_work){0};
     CHECK(world_charge_work(large, TEST_MESSAGE(Input, "{'putObstacle':{'box':{}}}"), &spent, NULL, NULL));
 }
 

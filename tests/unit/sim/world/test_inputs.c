@@ -132,8 +132,30 @@ TEST(the_work_of_one_boundary_is_bounded)
 {
     world *battle = test_world("{'spawns': [{'template': 'soldier', 'count': 100}]}");
     const Pb__Input *order = TEST_MESSAGE(Input, "{'order': {'agents': {'all': true}, 'command': 'stop'}}");
-    uint64_t spent = WORLD_MAX_BOUNDARY_WORK - 100;
+    boundary_work spent = {.visits = WORLD_MAX_BOUNDARY_WORK - 100};
     mu_error error;
     CHECK(world_charge_work(battle, order, &spent, NULL, &error));
     CHECK(!world_charge_work(battle, order, &spent, NULL, &error) && error.code == MU_RESOURCE_EXHAUSTED);
+}
+
+TEST(a_scheduled_input_can_cancel_a_later_one_of_its_own_tick_but_not_an_earlier)
+{
+    world *battle = test_world("{'inputs': [{'executeTick': 2, 'spawn': {'template': 'soldier'}},"
+                               "{'executeTick': 2, 'cancelInput': 4}, {'executeTick': 2, 'cancelInput': 1},"
+                               "{'executeTick': 2, 'spawn': {'template': 'soldier', 'count': 10}},"
+                               "{'executeTick': 3, 'spawn': {'template': 'soldier', 'count': 100}}]}");
+    test_step(battle, 2);
+    CHECK_EQUAL(world_agent_count(battle), 1);
+    CHECK_EQUAL(events_of(battle, "INPUT_REJECTED")->n_events, 1);
+    battle = test_restored(battle);
+    test_step(battle, 1);
+    CHECK_EQUAL(world_agent_count(battle), 101);
+}
+
+TEST(despawning_raises_one_event_with_the_count)
+{
+    world *battle = test_world("{'spawns': [{'template': 'soldier', 'count': 3}]}");
+    test_input(battle, "{'despawn': {'agents': {'ids': [1, 3]}}}");
+    const Pb__ListEventsResponse *found = events_of(battle, "AGENTS_DESPAWNED");
+    CHECK(found->n_events == 1 && found->events[0]->count == 2);
 }
