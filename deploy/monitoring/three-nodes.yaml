@@ -1,0 +1,1 @@
+- targets: ["node1:8080", "node2:8080", "node3:8080"]
