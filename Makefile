@@ -103,7 +103,7 @@ dist:
 clean:
 	rm -rf build
 
-include service/library/library.mk tests/tests.mk tests/fuzz/fuzz.mk tests/lint.mk
+include service/library/library.mk tests/tests.mk tests/fuzz/fuzz.mk tests/lint.mk tests/deploy/deploy.mk
 
 ifneq ($(filter-out $(FIRST_GOALS),$(or $(MAKECMDGOALS),all)),)
 include $(GENERATED)/stamp.mk
