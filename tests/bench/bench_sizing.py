@@ -1,0 +1,74 @@
+"""What a world, its terrain and a stream each add to a server, for docs/sizing.md. Every row has a fresh server."""
+
+import tempfile
+from pathlib import Path
+
+from serving import report
+
+# isort: split
+from clients import Subscriber, plain_get
+from harness import Json, Server, at, duel, eventually
+
+TICKS = 30
+STREAMS = 200
+
+
+def resident_kib(server: Server) -> float:
+    return server.metrics()["process_resident_memory_bytes"] / 1024
+
+
+def battle(agents: int, side: int) -> Json:
+    spawns = [
+        {"template": "soldier", "team": team, "count": agents // 2, "spacing": 2.8, "at": at(place, place)}
+        for team, place in ((1, side / 2), (2, side / 2 + 1.4))
+    ]
+    rock = {"circle": {"center": at(5, 5), "radius": 2}}  # Open terrain would have no grid.
+    return {"terrain": {"width": side, "height": side, "obstacles": [rock]}, "spawns": spawns}
+
+
+def measure_worlds(count: int, agents: int, side: int) -> None:
+    what = f"a stored world of {agents:,} fighting agents on {side:,} m square"
+    with tempfile.TemporaryDirectory() as folder, Server("--store", Path(folder, "store"), "--threads", 1) as server:
+        server.create(duel()).step(TICKS)  # Pays for what happens only once.
+        before = server.metrics()
+        for _ in range(count):
+            server.create(battle(agents, side)).step(TICKS)
+        each = {name: (value - before.get(name, 0)) / count for name, value in server.metrics().items()}
+    report(each["process_resident_memory_bytes"] / 1024, "KiB", f"resident memory of {what}")
+    report(each["muster_world_memory_bytes"] / 1024, "KiB", "its memory as --max-memory counts it")
+    report(each["muster_tick_seconds_total"] / TICKS * 1e6, "us", f"a tick, over its first {TICKS}")
+    report(each["muster_store_written_bytes_total"] / 1024, "KiB", "written to the store to make and step it")
+
+
+def measure_streams() -> None:
+    with Server() as server:
+        world = server.create(battle(100, 64))
+        empty = resident_kib(server)
+        readers = [plain_get(server, world.path + "/frames:watch") for _ in range(STREAMS)]
+        eventually(lambda: server.metrics()["muster_streams"] == STREAMS)
+        report((resident_kib(server) - empty) / STREAMS, "KiB", "resident memory of a REST stream of a small world")
+        for reader in readers:
+            reader.close()
+
+
+def measure_frames(agents: int = 10_000) -> None:
+    with Server() as server:
+        world = server.create(battle(agents, 256))
+        world.step(TICKS)
+        with Subscriber(world.get()["streams"]["websocket"], "frame/") as subscriber:
+            frames = {"JSON": server.request("GET", world.path + "/frame").body, "protobuf": subscriber.receive()[1]}
+        for name, frame in frames.items():
+            report(len(frame) / world.get()["agentCount"], "bytes", f"an agent in a default frame, as {name}")
+
+
+def main() -> None:
+    with Server() as server:
+        report(resident_kib(server) / 1024, "MiB", "resident memory of a server with no world")
+    for count, agents, side in ((500, 16, 64), (200, 100, 64), (20, 100, 1024), (10, 10_000, 256)):
+        measure_worlds(count, agents, side)
+    measure_streams()
+    measure_frames()
+
+
+if __name__ == "__main__":
+    main()
