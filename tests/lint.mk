@@ -7,7 +7,6 @@ project_files = $(sort $(shell find .ci api deploy examples proto service sim te
 FILES ?= $(call project_files,-name '*.[ch]' -o -name '*.cpp')
 PYTHON_SOURCE = $(filter-out tests/%,$(call project_files,-name '*.py'))
 SHELL_SCRIPTS = $(shell grep -lE '^\#!.*(/| )(ba)?sh$$' $(call project_files,-perm -u+x -o -name '*.sh'))
-PYTHON_TOOLS ?= build/tools
 
 lint: lint-format tidy lint-python lint-shell
 
@@ -21,13 +20,10 @@ tidy: $(addprefix tidy/,$(filter %.c,$(FILES)))
 tidy/%.c:
 	@clang-tidy --quiet $*.c -- $(LANGUAGE) -DSIMD_LANES=4 -fno-caret-diagnostics
 
-$(PYTHON_TOOLS):
-	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge ruff mypy types-protobuf
-
-lint-python: | $(PYTHON_TOOLS)
-	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
-	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check .
-	$(PYTHON_TOOLS)/bin/mypy --cache-dir=/dev/null --disallow-untyped-defs --ignore-missing-imports $(PYTHON_SOURCE)
+lint-python: | $(TOOLS)
+	$(TOOLS)/bin/ruff check --no-cache .
+	$(TOOLS)/bin/ruff format --no-cache --check .
+	$(TOOLS)/bin/mypy --cache-dir=/dev/null --disallow-untyped-defs --ignore-missing-imports $(PYTHON_SOURCE)
 
 lint-shell:
 	shellcheck $(SHELL_SCRIPTS)

@@ -1,13 +1,19 @@
 # Tests and benchmarks. ONLY=text picks tests or benchmarks by name.
 
-.PHONY: test unit e2e embedding structure sanitize races determinism bench
+.PHONY: test unit e2e embedding promises record-release manual structure sanitize races determinism bench
 
-PYTEST = PYTHONPATH=tests/e2e MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B -m pytest -q -p no:cacheprovider $(if $(ONLY),-k '$(ONLY)')
+# Programs that Debian 12 does not package.
+TOOLS ?= build/tools
+$(TOOLS):
+	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge grpcurl mypy ruff types-protobuf
+
+TEST_PYTHON = PYTHONPATH=tests/e2e MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B
+PYTEST = $(TEST_PYTHON) -m pytest -q -p no:cacheprovider $(if $(ONLY),-k '$(ONLY)')
 
 test:
 	@deploy/install-packages build test
 	+@$(BUILDER) all libraries $(BUILD)/unit
-	+@$(BUILDER) --output-sync=target e2e unit structure embedding
+	+@$(BUILDER) --output-sync=target e2e unit structure embedding promises
 
 TEST_SUPPORT := $(call objects,$(call sources,tests/support))
 UNIT := $(call objects,$(call sources,tests/unit))
@@ -26,6 +32,15 @@ e2e: $(BUILD)/muster
 
 embedding: all libraries
 	$(PYTEST) tests/embedding
+
+promises: all libraries
+	$(PYTEST) tests/promises
+
+record-release: all libraries
+	$(TEST_PYTHON) tests/promises/record.py
+
+manual: all | $(TOOLS)
+	$(PYTEST) tests/manual
 
 structure: $(BUILD)/muster
 	$(PYTEST) tests/structure
