@@ -6,6 +6,9 @@ enum {
     AREA_WORK = 2,
 };
 
+/* In cells. A search crosses a change of cost at one point of a link, so there links are kept short. */
+#define LONGEST_COST_LINK 4.0f
+
 /* A rectangle of a tile that is being cut, with the high edges excluded. */
 typedef struct piece {
     uint8_t left, right, top, bottom;
@@ -147,7 +150,7 @@ mesh_area *mesh_area_at(mesh *self, cell at)
 typedef LIST(mesh_link) link_list;
 
 /* Adds a link for each area along one side, which runs from `start` to `end` with the outside on its left. */
-static void link_side(mesh *self, vec2 start, vec2 end, link_list *links)
+static void link_side(mesh *self, float cost, vec2 start, vec2 end, link_list *links)
 {
     vec2 step = {clamp_float(end.x - start.x, -1, 1), clamp_float(end.y - start.y, -1, 1)};
     vec2 outside = {(step.x - step.y) / 2, (step.y + step.x) / 2};
@@ -156,6 +159,8 @@ static void link_side(mesh *self, vec2 start, vec2 end, link_list *links)
         mesh_area *other = mesh_area_at(self, (cell){floor_to_int(at.x + outside.x), floor_to_int(at.y + outside.y)});
         vec2 next = other ? mesh_area_clamp(other, end, 0) : vec2_add(at, step);
 
+        if (other && other->cost != cost && vec2_distance(at, next) > LONGEST_COST_LINK)
+            next = vec2_advance(at, step, LONGEST_COST_LINK);
         if (other && !LIST_PUSH(self->body.ground->memory, links, (mesh_link){other, at, next}))
             return;
         at = next;
@@ -172,7 +177,7 @@ static void link_areas(mesh *self, mesh_tile *tile)
         uint32_t before = links.count;
 
         for (int32_t side = 0; side < 4; side++)
-            link_side(self, corners[side], corners[side + 1], &links);
+            link_side(self, area->cost, corners[side], corners[side + 1], &links);
         area->link_count = links.count - before;
     }
     tile->links = links.items;

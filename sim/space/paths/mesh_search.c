@@ -5,6 +5,7 @@
 
 /* In cells: how much a second way into an area must gain, at its own doorway, to be followed as well. */
 #define SLACK 8.0f
+#define COSTLY_SLACK 3.0f /* on a terrain with costs, where ways into an area differ more */
 
 #define NO_NODE UINT32_MAX
 
@@ -14,9 +15,10 @@ void mesh_search_release(mesh_search *self)
     LIST_FREE(self->memory, &self->queue);
 }
 
-void mesh_search_begin(mesh_search *self)
+void mesh_search_begin(mesh_search *self, bool confined)
 {
     self->visit++;
+    self->confined = confined;
     self->nodes.count = self->queue.count = self->unreached = 0;
     self->low = (vec2){INFINITY, INFINITY};
     self->high = (vec2){-INFINITY, -INFINITY};
@@ -134,31 +136,31 @@ static inline float cost_to(const mesh_node *node, vec2 point)
 }
 
 /* Whether one way into an area is nearly as good as another, even for the ground at the other's doorway. */
-static inline bool stands_for(const mesh_node *one, const mesh_node *other)
+static inline bool stands_for(const mesh_search *self, const mesh_node *one, const mesh_node *other)
 {
     vec2 middle = vec2_scale(vec2_add(other->way.left, other->way.right), 0.5f);
-    return cost_to(one, middle) <= cost_to(other, middle) + SLACK;
+    return cost_to(one, middle) <= cost_to(other, middle) + self->slack;
 }
 
-static inline bool is_small(const mesh_area *area)
+static inline bool is_small(const mesh_search *self, const mesh_area *area)
 {
-    return area->cost * max_float(area->high.x - area->low.x, area->high.y - area->low.y) <= SLACK / 2;
+    return area->cost * max_float(area->high.x - area->low.x, area->high.y - area->low.y) <= self->slack / 2;
 }
 
 /* Keeps a way into an area that has some already, if it betters one that is still queued or serves another part. */
 static void offer(mesh_search *self, const mesh_node *node)
 {
-    bool small = is_small(node->area);
+    bool small = is_small(self, node->area);
 
     for (uint32_t number = node->area->node; number != NO_NODE; number = self->nodes.items[number].sibling) {
         mesh_node *rival = &self->nodes.items[number];
 
-        if (!rival->settled && node->way.score < rival->way.score && (small || stands_for(node, rival))) {
+        if (!rival->settled && node->way.score < rival->way.score && (small || stands_for(self, node, rival))) {
             *rival = (mesh_node){node->area, node->link, node->parent, rival->sibling, false, node->way};
             frontier_push(self->memory, &self->queue, node->way.score, number);
             return;
         }
-        if (small || stands_for(rival, node))
+        if (small || stands_for(self, rival, node))
             return;
     }
     if (add_node(self, *node))
@@ -171,8 +173,10 @@ static void follow(mesh_search *self, uint32_t parent, const mesh_link *link)
     mesh_area *area = link->to;
     bool visited = mesh_search_visited(self, area);
 
-    if (visited &&
-        (area == self->nodes.items[from->parent].area || (self->nodes.items[area->node].settled && is_small(area))))
+    if (self->confined && area->visit + 1 < self->visit)
+        return;
+    if (visited && (area == self->nodes.items[from->parent].area ||
+                    (self->nodes.items[area->node].settled && is_small(self, area))))
         return;
 
     vec2 target = onto_doorway(self->low, self->high, vec2_scale(vec2_add(area->low, area->high), 0.5f));
@@ -187,7 +191,7 @@ static void follow(mesh_search *self, uint32_t parent, const mesh_link *link)
 
 static bool may_go_on(const mesh_search *self)
 {
-    return self->queue.count > 0 && self->nodes.count < MESH_SEARCH_MAX_AREAS;
+    return self->queue.count > 0 && !mesh_search_cut_short(self);
 }
 
 /* Gives a node's area, with its links ready and paid for; or NULL if the node was settled already. */
@@ -205,6 +209,7 @@ static mesh_area *settle(mesh_search *self, mesh *over, uint32_t number)
 
 void mesh_search_run(mesh_search *self, mesh *over, mesh_area *area, vec2 goal)
 {
+    self->slack = over->body.ground->costly_count > 0 ? COSTLY_SLACK : SLACK;
     if (add_node(self, (mesh_node){.area = area, .way = {.corner = goal, .whole = true}}))
         frontier_push(self->memory, &self->queue, 0, 0);
 
@@ -228,7 +233,8 @@ static void try_departure(const mesh_search *self, const mesh_area *area, const 
     for (uint32_t number = link->to->node; number != NO_NODE; number = self->nodes.items[number].sibling) {
         const mesh_node *node = &self->nodes.items[number];
 
-        if (node->link && self->nodes.items[node->parent].area == area)
+        /* Leaving an area only to come back to it can pay, if the ground outside is cheaper. */
+        if (node->link && self->nodes.items[node->parent].area == area && link->to->cost >= area->cost)
             continue;
         sight last = pass(&node->way, link->to->cost, &back, point, area->cost);
         if (last.score < way->cost)
@@ -268,7 +274,7 @@ mesh_area *mesh_search_flood(mesh_search *self, mesh *over, mesh_area *from, vec
 {
     mesh_area *nearest = from;
 
-    mesh_search_begin(self);
+    mesh_search_begin(self, false);
     flood_into(self, from, goal, margin);
     while (may_go_on(self)) {
         mesh_area *area = settle(self, over, frontier_pop(&self->queue));

@@ -11,7 +11,7 @@
 #include "sim/space/paths/frontier.h"
 #include "sim/space/paths/mesh.h"
 
-/* A goal that takes more areas than this to find counts as unreachable. */
+/* A search or a flood is cut short after this many areas, which bounds the cost of a tick. */
 enum {
     MESH_SEARCH_MAX_AREAS = 1 << 18
 };
@@ -41,7 +41,9 @@ typedef struct mesh_search {
     LIST(mesh_node) nodes;
     frontier queue;
     uint32_t unreached; /* areas with travellers in them */
-    vec2 low, high;     /* the box around the travellers */
+    float slack;
+    bool confined;
+    vec2 low, high; /* the box around the travellers */
 } mesh_search;
 
 /* A traveller's first step; the nodes' links, followed backward, are the rest. */
@@ -55,14 +57,20 @@ typedef struct mesh_departure {
 
 void mesh_search_release(mesh_search *self);
 
-/* Begin, name each traveller, run, and then ask each one's way. */
-void mesh_search_begin(mesh_search *self);
+/* Begin, name each traveller, run, and then ask each one's way. A confined search follows a flood, keeps to
+ * that flood's areas, and so need not be cut short. */
+void mesh_search_begin(mesh_search *self, bool confined);
 void mesh_search_want(mesh_search *self, mesh_area *area, vec2 point);
 void mesh_search_run(mesh_search *self, mesh *over, mesh_area *area, vec2 goal);
 bool mesh_search_depart(const mesh_search *self, mesh *over, const mesh_area *area, vec2 point, mesh_departure *way);
 
 /* Visits all that can be reached from an area, and returns the area that comes nearest to `goal`. */
 mesh_area *mesh_search_flood(mesh_search *self, mesh *over, mesh_area *from, vec2 goal, float margin);
+
+static inline bool mesh_search_cut_short(const mesh_search *self)
+{
+    return !self->confined && self->nodes.count >= MESH_SEARCH_MAX_AREAS;
+}
 
 /* Whether the last search or flood came to an area. */
 static inline bool mesh_search_visited(const mesh_search *self, const mesh_area *area)

@@ -3,7 +3,10 @@
 enum {
     LINE_WORK = 2,
     CELLS_PER_WORK = 8,
-    BERTH_TRIES = 3
+    BERTH_TRIES = 3,
+    SHORT_CUT_CORNERS = 4,
+    SHORT_CUT_CELLS = 24,
+    SAMPLES_PER_CELL = 4,
 };
 
 typedef struct shaping {
@@ -18,15 +21,55 @@ static bool walkable(shaping *self, vec2 from, vec2 to)
     return terrain_way_plain(self->ground, from, to, 0.9f * self->trip->radius);
 }
 
+static float cost_along(shaping *self, vec2 from, vec2 to)
+{
+    const vec2 line = vec2_subtract(to, from);
+    const uint32_t samples = 1 + (uint32_t)(vec2_length(line) * self->ground->cells_per_metre * SAMPLES_PER_CELL);
+    uint32_t sum = 0;
+
+    for (uint32_t i = 0; i < samples; i++) {
+        cell at = terrain_cell_of(self->ground, vec2_advance(from, line, ((float)i + 0.5f) / (float)samples));
+        sum += terrain_cell_cost(self->ground, at.x, at.y);
+    }
+    self->work += 1 + samples / CELLS_PER_WORK;
+    return (float)sum * vec2_length(line) / (float)samples;
+}
+
+/* A search only guesses where to cross a change of cost. Returns the corner, from `first` on, to head for instead. */
+static uint32_t best_short_cut(shaping *self, const funnel_path *path, vec2 from, uint32_t first)
+{
+    uint32_t best = first;
+    float length = 0, cost = 0, most_saved = 0;
+    vec2 before = from;
+
+    for (uint32_t i = first; i < min_u32(first + SHORT_CUT_CORNERS + 1, path->count); before = path->corners[i++]) {
+        length += vec2_distance(before, path->corners[i]);
+        if (length > SHORT_CUT_CELLS * self->ground->cell_size)
+            break;
+        cost += cost_along(self, before, path->corners[i]);
+
+        float saved = i == first ? 0 : cost - cost_along(self, from, path->corners[i]);
+        if (saved > most_saved && terrain_way_clear(self->ground, from, path->corners[i], 0.9f * self->trip->radius)) {
+            most_saved = saved;
+            best = i;
+        }
+    }
+    return best;
+}
+
 /* The mesh bends a string where its own rectangles meet, as well as at walls. */
 static void drop_needless_corners(shaping *self, const funnel_path *path, route_points *route)
 {
     vec2 from = self->trip->from;
     uint32_t i = 0;
 
-    for (route->count = 0; i < path->count && route->count < ROUTE_MAX_POINTS; i++)
-        if (i + 1 == path->count || !walkable(self, from, path->corners[i + 1]))
-            from = route->items[route->count++] = path->corners[i];
+    for (route->count = 0; i < path->count && route->count < ROUTE_MAX_POINTS; i++) {
+        if (i + 1 < path->count && walkable(self, from, path->corners[i + 1]))
+            continue;
+        if (self->ground->costly_count > 0)
+            i = best_short_cut(self, path, from, i);
+        from = route->items[route->count++] = path->corners[i];
+    }
     route->ending = path->complete && i == path->count ? ROUTE_COMPLETE : ROUTE_GOES_ON;
 }
 

@@ -153,9 +153,9 @@ static void answer_in_place(journey *trip)
     trip->answered = true;
 }
 
-static void want_journeys(router *self, journey *journeys, uint32_t count)
+static void want_journeys(router *self, journey *journeys, uint32_t count, bool confined)
 {
-    mesh_search_begin(&self->search);
+    mesh_search_begin(&self->search, confined);
     for (uint32_t i = 0; i < count; i++)
         if (journeys[i].area)
             mesh_search_want(&self->search, journeys[i].area, journeys[i].start);
@@ -194,7 +194,6 @@ static bool within_budget(const router *self, uint32_t index, int64_t budget)
 
 static void answer_reachable(router *self, mesh *over, journey *journeys, uint32_t count, spot goal, int64_t budget)
 {
-    want_journeys(self, journeys, count);
     int64_t before = self->account.work;
     mesh_search_run(&self->search, over, goal.area, goal.point);
 
@@ -205,12 +204,16 @@ static void answer_reachable(router *self, mesh *over, journey *journeys, uint32
             answer(self, over, &journeys[i], goal.area);
 }
 
-/* Sends the first journey, and those that are shut in with it, as near to its goal as they can get. */
+/*
+ * Sends the first journey, and those that are shut in with it, as near to its goal as they can get. In a maze that is
+ * too large for one flood, that is only the end of a stage, from which they ask again.
+ */
 static void answer_shut_in(router *self, mesh *over, journey *journeys, uint32_t count, int64_t budget)
 {
     float margin = margin_of(over, journeys->radius);
     vec2 goal = fit_from_place(over->body, journeys->to);
     spot end = {.area = mesh_search_flood(&self->search, over, journeys->area, goal, margin)};
+    bool staged = mesh_search_cut_short(&self->search) && end.area != journeys->area;
 
     end.point = mesh_area_clamp(end.area, goal, margin);
     for (uint32_t i = 0; i < count; i++) {
@@ -218,7 +221,11 @@ static void answer_shut_in(router *self, mesh *over, journey *journeys, uint32_t
             journeys[i].area = NULL;
         journeys[i].last = fit_to_place(over->body, end.point);
     }
+    want_journeys(self, journeys, count, true);
     answer_reachable(self, over, journeys, count, end, budget);
+    for (uint32_t i = 0; i < count && staged; i++)
+        if (journeys[i].area)
+            journeys[i].route.ending = ROUTE_GOES_ON;
 }
 
 uint32_t router_answer(router *self, journey *journeys, uint32_t count, int64_t budget)
@@ -232,8 +239,10 @@ uint32_t router_answer(router *self, journey *journeys, uint32_t count, int64_t 
 
     int64_t before = self->account.work;
     spot goal = gather(over, journeys, count, budget);
-    if (goal.area && journeys->area)
+    if (goal.area && journeys->area) {
+        want_journeys(self, journeys, count, false);
         answer_reachable(self, over, journeys, count, goal, budget);
+    }
     if (!journeys->answered && journeys->area)
         answer_shut_in(self, over, journeys, count, budget + self->account.work - before);
     if (!journeys->answered)

@@ -4,7 +4,7 @@
 #include "tests/support/test.h"
 
 enum {
-    SEEDS = 100
+    SEEDS = 400
 };
 
 static void release(void *thing)
@@ -158,4 +158,42 @@ TEST(a_warm_cache_gives_what_a_cold_one_does_and_is_charged_the_same)
             terrain_add_footprint(ground, i % 5, test_free_place(ground, &random), 3);
         }
     }
+}
+
+/* Corridors one cell wide, joined at alternate ends, which make more areas than one search visits. */
+static terrain *serpentine(int32_t width, int32_t height)
+{
+    char *cells = arena_zeroed(test_arena(), (size_t)(width + 1) * (size_t)height + 1, 1);
+    mu_error error;
+
+    for (int32_t y = 0; y < height; y++) {
+        char *row = cells + (ptrdiff_t)y * (width + 1);
+
+        for (int32_t x = 0; x < width; x++)
+            row[x] = x % 2 == 0 || y == (x % 4 == 1 ? height - 1 : 0) ? '.' : '@';
+        row[width] = '\n';
+    }
+    test_terrain *made = test_terrain_try_map(
+        arena_print(test_arena(), "type octile\nheight %d\nwidth %d\nmap\n%s", height, width, cells), &error);
+    REQUIRE(made);
+    return made->ground;
+}
+
+TEST(a_maze_too_large_for_one_search_is_crossed_in_stages)
+{
+    router *finder = router_of(serpentine(4096, 4096));
+    route_points route = answer(finder, (journey){{0.5f, 0.5f}, {4094.5f, 0.5f}, .radius = 0.4f}).route;
+
+    CHECK_EQUAL(route.ending, ROUTE_GOES_ON);
+    CHECK_EQUAL(route.count, ROUTE_MAX_POINTS);
+    CHECK(route.items[ROUTE_MAX_POINTS - 1].x > 7);
+}
+
+TEST(a_trip_along_a_dear_strip_steps_off_it)
+{
+    terrain *ground = test_terrain_of(
+        "{'width':30,'height':9,'costs':[{'box':{'min':{'x':0,'y':4},'max':{'x':30,'y':5}},'cost':9}]}");
+    journey trip = {{5.5f, 4.5f}, {25.5f, 4.5f}, .radius = 0.4f};
+
+    CHECK(walk(router_of(ground), ground, &trip) < 1.4 * 29);
 }
