@@ -99,8 +99,8 @@ static void spread_range(void *context, uint32_t begin, uint32_t end, uint32_t w
 
         spread.splash += index;
         spread.worker = worker;
-        neighbours_touching(spread.grid, spread.splash->centre, radius_of(spread.world, spread.splash), splash_body,
-                            &spread);
+        neighbours_touching_among(spread.grid, spread.splash->centre, radius_of(spread.world, spread.splash),
+                                  spread.visits_left * NEIGHBOURS_WEIGHINGS_A_VISIT, splash_body, &spread);
     }
 }
 

@@ -10,9 +10,12 @@
 #define LOST_SECONDS 0.25F /* for which a tracking shot flies on after its target has gone */
 #define MAX_SPEED 2000.0F
 
+/* The bodies that one stride looks at, beside its target. A tick's shots share one allowance, within these bounds. */
 enum {
-    MAX_VISITS = 512
-}; /* bodies that one stride looks at, beside its target */
+    LEAST_VISITS = 24,
+    MOST_VISITS = 512,
+    VISITS_IN_ALL = 1 << 21,
+};
 
 /* A shot that has come to its end. */
 typedef struct spent {
@@ -25,6 +28,7 @@ typedef struct volley {
     uint32_t first_id; /* of those, while they are being made */
     mu_builder *builder;
     mu_query *flying;
+    uint32_t visits; /* that a stride may make in this tick */
     mail spent;
     id_list ended;
 } volley;
@@ -164,7 +168,7 @@ typedef struct sweep {
     float rise;  /* metres over the stride */
     float share; /* of the stride that lies before `body`, or before a wall */
     uint32_t body;
-    uint32_t visits;
+    uint32_t visits_left;
 } sweep;
 
 static bool has_pierced(const shot *flying, uint32_t id)
@@ -207,7 +211,7 @@ static bool visit_body(void *context, uint32_t index)
     const neighbours *grid = line->grid;
 
     test_body(line, grid->id[index], grid->team[index], neighbour_position(grid, index), grid->radius[index]);
-    return ++line->visits < MAX_VISITS;
+    return --line->visits_left > 0;
 }
 
 /* The cells that a building closes stick out beyond its body, so a shot that strikes one has struck the building. */
@@ -219,7 +223,14 @@ static bool visit_building(void *context, uint32_t index)
     if (perception_footprint(line->world, body) > 0)
         test_body(line, body.id, line->grid->team[index], neighbour_position(line->grid, index),
                   perception_extent(line->world, body));
-    return ++line->visits < MAX_VISITS;
+    return --line->visits_left > 0;
+}
+
+static void search(sweep *line, vec2 centre, float radius, neighbour_visitor *visit)
+{
+    if (line->visits_left > 0)
+        neighbours_touching_among(line->grid, centre, radius, line->visits_left * NEIGHBOURS_WEIGHINGS_A_VISIT, visit,
+                                  line);
 }
 
 /* Sets `body` and `share`. Returns whether a wall is what comes first. */
@@ -235,12 +246,11 @@ static bool find_first(sweep *line)
     if (target.block != NULL)
         test_body(line, target.id, agents_team(self, target), agents_position(self, target),
                   agents_radius(self, target));
-    neighbours_touching(line->grid, vec2_advance(from, line->step, line->share / 2),
-                        vec2_length(line->step) * line->share / 2 + line->width, visit_body, line);
+    search(line, vec2_advance(from, line->step, line->share / 2),
+           vec2_length(line->step) * line->share / 2 + line->width, visit_body);
     if (line->body == 0 && wall < 1 && ground->footprints.count > 0) {
-        line->visits = min_u32(line->visits, MAX_VISITS / 2);
-        neighbours_touching(line->grid, vec2_advance(from, line->step, wall), 1.5F * ground->cell_size, visit_building,
-                            line);
+        line->visits_left = max_u32(line->visits_left, self->volley->visits / 2);
+        search(line, vec2_advance(from, line->step, wall), 1.5F * ground->cell_size, visit_building);
     }
     return line->body == 0 && wall < 1;
 }
@@ -272,7 +282,8 @@ static fate fly_stride(const agents *self, uint32_t worker, shot *flying, float 
                    .flying = flying,
                    .width = settings->radius,
                    .step = vec2_scale(flying->velocity, seconds),
-                   .rise = (flying->climb - flying->fall * seconds / 2) * seconds};
+                   .rise = (flying->climb - flying->fall * seconds / 2) * seconds,
+                   .visits_left = self->volley->visits};
 
     for (;;) {
         sweep line = whole;
@@ -282,7 +293,7 @@ static fate fly_stride(const agents *self, uint32_t worker, shot *flying, float 
 
         if (line.body != 0)
             strike(self, worker, flying, line.body, !pierces);
-        whole.visits = line.visits;
+        whole.visits_left = line.visits_left;
         if (pierces)
             continue;
         flying->position = vec2_advance(flying->position, line.step, line.share);
@@ -347,6 +358,7 @@ static void fly_all(void *context)
 
     if (mu_family_count(self->projectiles) == 0 || memory_failed(self->memory))
         return;
+    shots->visits = min_u32(max_u32(VISITS_IN_ALL / mu_family_count(self->projectiles), LEAST_VISITS), MOST_VISITS);
     mu_query_each_parallel(shots->flying, fly_chunk, self);
 
     const spent *ended = mail_collect(&shots->spent, &count);

@@ -60,20 +60,24 @@ typedef struct disc_search {
     bool to_edge;
     neighbour_visitor *visit;
     void *context;
+    uint32_t weighings_left;
 } disc_search;
 
-static bool visit_span(const neighbours *grid, const disc_search *search, span bodies)
+static bool visit_span(const neighbours *grid, disc_search *search, span bodies)
 {
-    for (uint32_t index = bodies.first; index < bodies.end; index++) {
+    uint32_t count = min_u32(bodies.end > bodies.first ? bodies.end - bodies.first : 0, search->weighings_left);
+
+    search->weighings_left -= count;
+    for (uint32_t index = bodies.first; index < bodies.first + count; index++) {
         float limit = search->to_edge ? search->radius + grid->radius[index] : search->radius;
 
         if (distance_squared(grid, index, search->centre) <= limit * limit && !search->visit(search->context, index))
             return false;
     }
-    return true;
+    return search->weighings_left > 0;
 }
 
-static bool visit_class(const neighbours *grid, const size_class *size, const disc_search *search, span whole)
+static bool visit_class(const neighbours *grid, const size_class *size, disc_search *search, span whole)
 {
     vec2 centre = vec2_subtract(search->centre, grid->origin);
     float reach = sorted_reach(grid, size, search->radius, search->to_edge);
@@ -97,7 +101,7 @@ static bool visit_class(const neighbours *grid, const size_class *size, const di
     return true;
 }
 
-static void visit_disc(const neighbours *grid, const disc_search *search)
+static void visit_disc(const neighbours *grid, disc_search *search)
 {
     span whole = {0, 0};
 
@@ -110,12 +114,18 @@ static void visit_disc(const neighbours *grid, const disc_search *search)
 
 void neighbours_touching(const neighbours *grid, vec2 centre, float radius, neighbour_visitor *visit, void *context)
 {
-    visit_disc(grid, &(disc_search){centre, radius, true, visit, context});
+    neighbours_touching_among(grid, centre, radius, UINT32_MAX, visit, context);
+}
+
+void neighbours_touching_among(const neighbours *grid, vec2 centre, float radius, uint32_t most,
+                               neighbour_visitor *visit, void *context)
+{
+    visit_disc(grid, &(disc_search){centre, radius, true, visit, context, most});
 }
 
 void neighbours_within(const neighbours *grid, vec2 centre, float radius, neighbour_visitor *visit, void *context)
 {
-    visit_disc(grid, &(disc_search){centre, radius, false, visit, context});
+    visit_disc(grid, &(disc_search){centre, radius, false, visit, context, UINT32_MAX});
 }
 
 typedef struct nearest_state {

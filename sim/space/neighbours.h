@@ -15,8 +15,9 @@
 
 enum {
     NEIGHBOURS_MAX_CLASSES = 12,
-    NEIGHBOURS_GROUP = 16,        /* bodies in a group; no vector is wider */
-    NEIGHBOURS_MAX_VISITS = 2048, /* bodies that one neighbours_nearest weighs, so that a pile is not quadratic */
+    NEIGHBOURS_GROUP = 16,            /* bodies in a group; no vector is wider */
+    NEIGHBOURS_MAX_VISITS = 2048,     /* bodies that one neighbours_nearest weighs, so that a pile is not quadratic */
+    NEIGHBOURS_WEIGHINGS_A_VISIT = 8, /* ample, for neighbours_touching_among in any crowd that is not a pile */
 };
 
 #define NEIGHBOUR_NONE UINT32_MAX
@@ -87,7 +88,14 @@ typedef bool neighbour_visitor(void *context, uint32_t index);
 /* Visits, in the grid's order, each body that reaches to within `radius` of the centre: its own radius counts. */
 void neighbours_touching(const neighbours *grid, vec2 centre, float radius, neighbour_visitor *visit, void *context);
 
-/* The same for each body whose centre is within `radius`. */
+/*
+ * The same, for searches that every agent may make in one tick: it gives up after weighing `most` bodies, whether they
+ * touch or not, so that passing beside a pile is not quadratic.
+ */
+void neighbours_touching_among(const neighbours *grid, vec2 centre, float radius, uint32_t most,
+                               neighbour_visitor *visit, void *context);
+
+/* As neighbours_touching, for each body whose centre is within `radius`. */
 void neighbours_within(const neighbours *grid, vec2 centre, float radius, neighbour_visitor *visit, void *context);
 
 typedef struct nearest_search {

@@ -129,3 +129,18 @@ TEST(an_archer_walks_round_a_wall_for_a_clear_shot)
     test_step(battle, 240);
     CHECK(test_health(battle, 2) < 980 && test_distance(battle, archer, 60, 50) > 4);
 }
+
+TEST(shots_that_share_a_small_allowance_in_a_pile_still_strike)
+{
+    world *battle = test_world_of("{'id': 'gun', 'attack': {'windup': 0, 'cooldown': 100, 'range': 20, 'damage': 0.01,"
+                                  "'projectile': {'speed': 100}}}");
+    uint32_t target = test_spawn(battle, "dummy", 2, 53, 50);
+
+    test_input(battle, "{'spawn': {'template': 'gun', 'team': 1, 'count': 20000, 'spacing': 0, 'tags': ['Gun'],"
+                       "'at': {'x': 50, 'y': 50}}}");
+    test_input(battle,
+               "{'order': {'agents': {'all': true, 'tag': 'Gun'}, 'command': 'attack', 'target': {'agent': %u}}}",
+               target);
+    test_step(battle, 3);
+    CHECK_NEAR(test_health(battle, target), 800, 5);
+}

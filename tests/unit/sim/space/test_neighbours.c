@@ -148,3 +148,18 @@ TEST(memory_does_not_grow_with_the_area_that_bodies_are_spread_over)
     yard_step(far, 1);
     CHECK_EQUAL(memory_used(&far->memory), memory_used(&near->memory));
 }
+
+TEST(a_bounded_search_counts_the_bodies_that_it_weighs_and_passes_over)
+{
+    yard *field = test_defer(yard_destroy, yard_create(100, NULL, SIMD_AUTO));
+
+    for (uint32_t index = 0; index < 100; index++)
+        yard_add(field, YARD_POST, (vec2){50, 50});
+    uint32_t last = yard_add(field, YARD_POST, (vec2){55, 55});
+    census found = {movement_survey(field->movement), 0};
+
+    neighbours_touching_among(found.grid, (vec2){55, 55}, 5, 100, count_body, &found);
+    CHECK(found.sum == 0);
+    neighbours_touching_among(found.grid, (vec2){55, 55}, 5, 101, count_body, &found);
+    CHECK(found.sum == random_mix(last));
+}
