@@ -59,7 +59,8 @@ const mu_trait MOVEMENT_TRAIT = {
 
 mobility mobility_make(float speed, float acceleration, float turn_degrees_per_second, float tick_seconds)
 {
-    vec2 half_turn = vec2_from_degrees(min_float(turn_degrees_per_second * tick_seconds, 180) / 2);
+    vec2 half_turn =
+        vec2_from_degrees(min_float(turn_degrees_per_second * movement_step_seconds(tick_seconds), 180) / 2);
     float turn = half_turn.x * MAX_TURN > half_turn.y ? half_turn.y / half_turn.x : MAX_TURN;
 
     return (mobility){.speed = speed, .acceleration = acceleration, .turn = min_float(turn, MAX_TURN), .pace = 1};
@@ -143,8 +144,12 @@ static void move_agents(void *context)
     movement *self = context;
 
     self->surveyed = false;
-    if (sort_bodies(self) && tidy_storage(self))
-        movement_step(self);
+    for (uint32_t step = 0; step < movement_step_count(self->tick_seconds); step++) {
+        if (step > 0)
+            navigation_step(self->guide);
+        if (sort_bodies(self) && tidy_storage(self))
+            movement_step(self);
+    }
 }
 
 const neighbours *movement_grid(const movement *self)
@@ -238,13 +243,19 @@ static void watch_bodies(mu_ecs *ecs, movement *self)
     terrain_listen(self->ground, (terrain_listener){on_terrain_changed, self});
 }
 
-movement *movement_create(mu_ecs *ecs, mu_family *agents, terrain *ground, float tick_seconds, simd_level simd)
+movement *movement_create(mu_ecs *ecs, mu_family *agents, terrain *ground, navigation *guide, float tick_seconds,
+                          simd_level simd)
 {
     movement *self = MEMORY_NEW(mu_ecs_memory(ecs), movement, 1);
 
     if (!self)
         return NULL;
-    *self = (movement){.memory = mu_ecs_memory(ecs), .agents = agents, .ground = ground, .tick_seconds = tick_seconds};
+    *self = (movement){.memory = mu_ecs_memory(ecs),
+                       .agents = agents,
+                       .ground = ground,
+                       .guide = guide,
+                       .tick_seconds = tick_seconds,
+                       .step_seconds = movement_step_seconds(tick_seconds)};
     self->sort = (neighbour_sort){.memory = self->memory, .host = mu_ecs_host(ecs), .simd = simd_available(simd)};
     MU_ADD_ELEMENTS(ecs, &GOAL, &WAYPOINT, &MOBILITY, &GAZE, &FLIGHT, &DRIVEN, &DETOUR);
     self->detoured = mu_query_create(ecs, &(mu_query_def){.family = agents, .all = {&DETOUR}});

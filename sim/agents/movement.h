@@ -13,6 +13,7 @@
 #include "sim/core/simd.h"
 #include "sim/space/neighbours.h"
 
+struct navigation;
 struct terrain;
 typedef struct movement movement;
 
@@ -72,11 +73,26 @@ typedef struct waypoint {
 typedef struct mobility {
     float speed;        /* metres a second */
     float acceleration; /* metres a second squared */
-    float turn;         /* the tangent of half the angle that it can turn in a tick */
+    float turn;         /* the tangent of half the angle that it can turn in a step */
     float pace;         /* the share of its speed that slows leave it, 0 to 1 */
     float stall;        /* movement's: seconds for which it has been wedged beside a wall */
     vec2 knock;         /* metres that it is yet to be knocked back; add to it */
 } mobility;
+
+/* In a longer step bodies would pass through each other unseen, so a long tick is taken in several. */
+enum {
+    MOVEMENT_LEAST_STEP_RATE = 10
+};
+
+static inline uint32_t movement_step_count(float tick_seconds)
+{
+    return (uint32_t)(tick_seconds * MOVEMENT_LEAST_STEP_RATE * 0.999F) + 1;
+}
+
+static inline float movement_step_seconds(float tick_seconds)
+{
+    return tick_seconds / (float)movement_step_count(tick_seconds);
+}
 
 mobility mobility_make(float speed, float acceleration, float turn_degrees_per_second, float tick_seconds);
 
@@ -99,7 +115,8 @@ extern const mu_element FLIGHT;
 extern const mu_element DRIVEN; /* a marker: its host places it, so it is immovable, though it still turns */
 
 /* Registers "flight" and "movement", both in MU_PHASE_MOVE. Returns NULL when memory has run out. */
-movement *movement_create(mu_ecs *ecs, mu_family *agents, struct terrain *ground, float tick_seconds, simd_level simd);
+movement *movement_create(mu_ecs *ecs, mu_family *agents, struct terrain *ground, struct navigation *guide,
+                          float tick_seconds, simd_level simd);
 void movement_destroy(movement *self);
 
 /* The grid that this tick's "movement" left, for processors that run after it. It still lists those who died since. */

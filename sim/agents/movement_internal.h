@@ -26,7 +26,8 @@ struct movement {
     mu_memory *memory;
     mu_family *agents;
     terrain *ground;
-    float tick_seconds;
+    struct navigation *guide;
+    float tick_seconds, step_seconds;
     mu_query *bodies, *detoured;
 
     /* All the rest is scratch. */

@@ -1,4 +1,4 @@
-/* One tick of movement: load agents into columns in the grid's order, run avoidance, and store what came of it. */
+/* One step of movement: load agents into columns in the grid's order, run avoidance, and store what came of it. */
 #include "sim/agents/movement_internal.h"
 
 #include "sim/core/parallel.h"
@@ -13,6 +13,7 @@ static const float PATIENCE_RETURN = 0.25F; /* a second, while nothing is in the
 static const float KNOCK_RATE = 10;         /* a knockback dies away at this rate, a second */
 static const float KNOCK_SPEED = 30;        /* metres a second, at most */
 static const float KNOCK_END = 0.02F;       /* metres: the rest is taken in one step */
+static const float WALL_REST = 0.03F;       /* of its speed: a body does not creep along a wall more slowly */
 
 static bool reserve_columns(movement *self)
 {
@@ -93,7 +94,7 @@ static vec2 take_knock(vec2 *knock, float seconds)
 /* Slides an agent along walls, which also take from its velocity, and notes whether they have it wedged. */
 static void meet_walls(const movement *self, stepped *agent)
 {
-    const float seconds = self->tick_seconds;
+    const float seconds = self->step_seconds;
     const vec2 step = vec2_subtract(agent->to, agent->from);
     const bool bound_through = agent->stance & STANCE_SETTLING || route_of(agent->run, agent->row) == WAYPOINT_VIA;
     float *stall = &agent->run->mobility[agent->row].stall;
@@ -142,7 +143,7 @@ static void lose_patience(const movement *self, const stepped *agent, float dist
     aim->met_crowd |= at_crowd;
 
     float rate = aim->met_crowd ? 1 : stuck ? 1 / STUCK_SECONDS : -PATIENCE_RETURN;
-    aim->patience = clamp_float(aim->patience + rate * self->tick_seconds, 0, 1);
+    aim->patience = clamp_float(aim->patience + rate * self->step_seconds, 0, 1);
     if (aim->patience < 1 || !(at_crowd || stuck))
         return;
 
@@ -162,8 +163,11 @@ static inline void judge_progress(const movement *self, const stepped *agent)
     const float distance_squared = vec2_distance_squared(agent->to, target);
 
     if (aim->progress != GOAL_UNDER_WAY) {
-        if (aim->kind != GOAL_GO && distance_squared > aim->leash * aim->leash)
+        if (aim->kind != GOAL_GO && distance_squared > aim->leash * aim->leash) {
             aim->progress = GOAL_UNDER_WAY;
+            /* Holders that shoved their way back in would push others out, who would do the same for ever. */
+            aim->patience = aim->kind == GOAL_HOLD ? 1 : 0;
+        }
     } else if (last_leg && distance_squared <= reach * reach) {
         stop_short(self->ground, agent, aim->kind == GOAL_HOLD ? reach + agent->radius * 0.1F : reach);
     } else if (agent->stance & STANCE_SETTLING) {
@@ -174,19 +178,30 @@ static inline void judge_progress(const movement *self, const stepped *agent)
     }
 }
 
+/* Whether a wall, or the terrain's edge, has undone all but a trace of the push on an agent that stands. */
+static bool rests_against_wall(const stepped *agent, vec2 unhindered, float seconds)
+{
+    return !(agent->stance & STANCE_WALKING) && !vec2_equal(agent->to, unhindered) &&
+           vec2_distance(agent->to, agent->from) < agent->run->mobility[agent->row].speed * (WALL_REST * seconds);
+}
+
 static void follow_up(const movement *self, stepped *agent)
 {
     const mover_run *run = agent->run;
     mobility *legs = &run->mobility[agent->row];
+    const bool knocked = legs->knock.x != 0 || legs->knock.y != 0;
 
-    if (legs->knock.x != 0 || legs->knock.y != 0)
-        agent->to = vec2_add(agent->to, take_knock(&legs->knock, self->tick_seconds));
-    if (!terrain_contains(self->ground, agent->to) || agent->stance & STANCE_WALKING)
+    if (knocked)
+        agent->to = vec2_add(agent->to, take_knock(&legs->knock, self->step_seconds));
+    const vec2 unhindered = agent->to;
+    if (!vec2_equal(agent->to, agent->from) || agent->stance & STANCE_WALKING)
         agent->to = terrain_clamp(self->ground, agent->to);
     if (self->crowd.walled)
         meet_walls(self, agent);
     else
         legs->stall = 0;
+    if (!knocked && rests_against_wall(agent, unhindered, self->step_seconds))
+        agent->to = agent->from;
     if (run->goal[agent->row].kind != GOAL_NONE)
         judge_progress(self, agent);
 }
@@ -272,7 +287,7 @@ void movement_step(movement *self)
         return;
     }
     self->crowd.grid = grid;
-    self->crowd.seconds = self->tick_seconds;
+    self->crowd.seconds = self->step_seconds;
     self->crowd.walled = !terrain_is_open(self->ground);
     for (size_t pass = 0; pass < COUNT_OF(PASSES); pass++)
         parallel_ranges(self->sort.host, grid->count, RANGE_BODIES, PASSES[pass], self);

@@ -45,7 +45,7 @@ struct navigation {
     router *router;
     mu_query *routed;
     mu_query *unrouted, *unrouted_on_detours, *routed_without_detours;
-    float tick_seconds;
+    float step_seconds;
     uint32_t check_ticks; /* a power of two */
 
     /* One tick's. */
@@ -144,7 +144,7 @@ static void follow_routes(mu_chunk *chunk)
                         .place = places[row],
                         .velocity = velocities[row],
                         .radius = radii[row],
-                        .tick_seconds = self->tick_seconds,
+                        .step_seconds = self->step_seconds,
                         .legs = &mobilities[row],
                         .goal = &goals[row],
                         .detour = if_under_way(detours ? &detours[row] : NULL),
@@ -202,7 +202,7 @@ static walker walker_of(const navigation *self, uint32_t id)
     return (walker){.ground = self->ground,
                     .place = *(const vec2 *)mu_view_get(view, &POSITION),
                     .radius = *(const float *)mu_view_get(view, &RADIUS),
-                    .tick_seconds = self->tick_seconds,
+                    .step_seconds = self->step_seconds,
                     .legs = mu_view_get(view, &MOBILITY),
                     .goal = mu_view_get(view, &GOAL),
                     .detour = if_under_way(mu_view_get(view, &DETOUR)),
@@ -276,7 +276,7 @@ static void find_routes(navigation *self, uint32_t count, int64_t budget)
             serve_group(self, place, budget);
 }
 
-static void navigate(void *context)
+void navigation_step(void *context)
 {
     navigation *self = context;
 
@@ -291,7 +291,7 @@ static void navigate(void *context)
     mu_query_each_parallel(self->routed, follow_routes, self);
 
     float per_second = NAVIGATION_WORK_PER_SECOND + NAVIGATION_WORK_PER_AGENT_SECOND * (float)agents;
-    int64_t budget = (int64_t)(per_second * self->tick_seconds) - self->debt;
+    int64_t budget = (int64_t)(per_second * self->step_seconds) - self->debt;
     router_begin_round(self->router);
     if (budget > 0 && atomic_load(&self->request_count) > 0)
         find_routes(self, atomic_load(&self->request_count), budget);
@@ -322,15 +322,16 @@ navigation *navigation_create(mu_ecs *ecs, mu_family *agents, terrain *ground, f
     self->memory = mu_ecs_memory(ecs);
     self->agents = agents;
     self->ground = ground;
-    self->tick_seconds = tick_seconds;
-    for (self->check_ticks = 1; (float)self->check_ticks * tick_seconds < 0.18f;)
+    self->step_seconds = movement_step_seconds(tick_seconds);
+    for (self->check_ticks = 1; (float)self->check_ticks * self->step_seconds < 0.18f;)
         self->check_ticks *= 2;
 
     MU_ADD_ELEMENTS(ecs, &ROUTE, &DETOUR, &GOAL, &WAYPOINT, &MOBILITY);
     mu_ecs_add_resource(ecs, &NAVIGATION, self);
     create_queries(self, ecs);
     mu_ecs_add_processor(
-        ecs, &(mu_processor_def){.name = "navigation", .phase = MU_PHASE_MOVE, .context = self, .run = navigate});
+        ecs,
+        &(mu_processor_def){.name = "navigation", .phase = MU_PHASE_MOVE, .context = self, .run = navigation_step});
 
     if (!(self->router = router_create(ground))) {
         navigation_destroy(self);

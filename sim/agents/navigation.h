@@ -38,4 +38,7 @@ typedef struct navigation navigation;
 navigation *navigation_create(mu_ecs *ecs, mu_family *agents, terrain *ground, float tick_seconds);
 void navigation_destroy(navigation *self);
 
+/* What the processor does. Movement calls it again between the steps of a long tick, each of which counts as a tick. */
+void navigation_step(void *context);
+
 #endif

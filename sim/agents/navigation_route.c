@@ -56,7 +56,7 @@ static float reach_of(const walker *self)
 /* The metres that it can walk in a tick, and that it takes to stop. */
 static float stride_of(const walker *self)
 {
-    return self->legs->speed * self->legs->pace * self->tick_seconds;
+    return self->legs->speed * self->legs->pace * self->step_seconds;
 }
 
 static float braking_of(const walker *self)

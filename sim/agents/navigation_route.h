@@ -43,7 +43,7 @@ typedef struct walker {
     const terrain *ground;
     vec2 place, velocity;
     float radius;
-    float tick_seconds;
+    float step_seconds;
     const mobility *legs;
     goal *goal;
     detour *detour; /* NULL unless it is on one */

@@ -3,8 +3,13 @@
 
 static const float PARTING = 0.6F;  /* the share of an overlap that two bodies undo in one pass */
 static const float FEEDBACK = 0.1F; /* the share of a push that a walker keeps as velocity */
-static const float SLOP = 0.01F;    /* radii of overlap that are let be, so that a crowd comes to rest */
 static const float SQUEEZE = 0.9F;  /* how much of their size two wedged bodies can give up to get by */
+
+/* In radii. A body whose overlaps balance to within this is let be, so that even a squeezed crowd comes to rest. */
+static const float REST = 0.002F;
+
+/* Steps a second. Pushes are spread over any more, since a crowd of bodies that are harder still jams. */
+static const float HARDEST_RATE = 60;
 
 typedef struct parting {
     const crowd *bodies;
@@ -12,6 +17,7 @@ typedef struct parting {
     const float *x, *y; /* where everybody is before this pass */
     lane_vectors at;
     floats give, per_radius;
+    float firmness;
     lane_mask settling;
 
     lane_vectors push;
@@ -93,8 +99,9 @@ LANES_INLINE void part_pairing(void *context, pairing with)
     floats share = state->give / (state->give + their(bodies->give, with));
     share = floats_max(share, floats_min(overlap * state->per_radius, floats_of(0.5F)));
 
-    lane_vectors pushed = vectors_subtract(state->push, vectors_scale(between, overlap * share * (PARTING / distance)));
-    state->push = vectors_select(with.lanes & floats_less(state->own.radius * SLOP, overlap), pushed, state->push);
+    lane_vectors pushed =
+        vectors_subtract(state->push, vectors_scale(between, overlap * share * (state->firmness / distance)));
+    state->push = vectors_select(with.lanes & floats_less(floats_of(0), overlap), pushed, state->push);
     if (mask_any(state->settling))
         note_obstacles(state, between, radii, with,
                        with.lanes & floats_less(distance, radii + state->own.radius * TOUCH));
@@ -153,6 +160,7 @@ LANES_INLINE parting part_block(const crowd *bodies, int32_t first, const float 
                      vectors_load(x, y, first),
                      floats_of(0),
                      floats_of(0),
+                     PARTING * min_float(bodies->seconds * HARDEST_RATE, 1),
                      settling,
                      {floats_of(0), floats_of(0)},
                      ints_of(OBSTACLE_NONE)};
@@ -174,6 +182,18 @@ LANES_INLINE parting part_block(const crowd *bodies, int32_t first, const float 
     return state;
 }
 
+/* Where both passes leave a body, unless it stands and they all but cancel. */
+LANES_INLINE lane_vectors unless_at_rest(const parting *parted)
+{
+    lane_vectors step = vectors_subtract(parted->at, parted->own.at);
+    floats half_stride = floats_load(parted->bodies->speed + parted->own.first) * (parted->bodies->seconds / 2);
+    floats least = floats_min(parted->own.radius * (REST * parted->firmness), half_stride);
+    lane_mask moves = has_stance(parted->bodies, parted->own.first, STANCE_WALKING) |
+                      floats_less(least * least, vectors_dot(step, step));
+
+    return vectors_select(moves, parted->at, parted->own.at);
+}
+
 void SIMD_NAME(avoidance_part)(const crowd *bodies, uint32_t begin, uint32_t end)
 {
     for (int32_t first = (int32_t)begin; first < (int32_t)end; first += LANES)
@@ -184,14 +204,18 @@ void SIMD_NAME(avoidance_part)(const crowd *bodies, uint32_t begin, uint32_t end
 void SIMD_NAME(avoidance_finish)(const crowd *bodies, uint32_t begin, uint32_t end, crowd_outcome *outcome)
 {
     const float per_second = 1 / bodies->seconds;
+    const float feedback = FEEDBACK * min_float(per_second, HARDEST_RATE);
     floats furthest = floats_of(0);
 
     memset(outcome->eventful, 0, sizeof outcome->eventful);
     for (int32_t first = (int32_t)begin, slot = 0; first < (int32_t)end; first += LANES, slot += LANES) {
         lane_mask settling = has_stance(bodies, first, STANCE_SETTLING);
         parting parted = part_block(bodies, first, bodies->parted_x, bodies->parted_y, settling);
+
+        parted.at = unless_at_rest(&parted);
+
         lane_vectors correction = vectors_subtract(parted.at, vectors_load(bodies->moved_x, bodies->moved_y, first));
-        floats kept = floats_where(has_stance(bodies, first, STANCE_WALKING), floats_of(FEEDBACK * per_second));
+        floats kept = floats_where(has_stance(bodies, first, STANCE_WALKING), floats_of(feedback));
         lane_vectors velocity =
             vectors_add(vectors_load(bodies->velocity_x, bodies->velocity_y, first), vectors_scale(correction, kept));
         lane_vectors want = vectors_load(bodies->want_x, bodies->want_y, first);

@@ -9,6 +9,7 @@ static const float HEADWAY_WIDTH = 0.8F;   /* of the two radii: a body further t
 static const float CRAWL = 1.0F / 3;       /* the share of its speed that headway leaves a body that is clear */
 static const float PRESSED = 0.15F;        /* of its sight: the overlap at which a body has all but stopped shoving */
 static const float LEAST_SHOVE = 0.1F;     /* of a crawl */
+static const float GATHERING = 30;         /* radii from its goal, within which a body closes up on its pack */
 static const float BURIED = 0.6F;          /* of the two radii: a neighbour nearer than this is on top of a body */
 static const float BURIED_COUNT = 3.5F;    /* more such neighbours than this make a pile */
 
@@ -21,6 +22,7 @@ typedef struct steering {
     floats look_ahead;      /* no further than it has to go: whoever is beyond its goal is not in its way */
     floats per_sight, sharpness;
     ints flow;
+    floats pack_pace; /* the least that it takes the pace of its pack to be */
 
     lane_vectors sidestep;
     floats least_gap; /* to a body ahead that goes the same way */
@@ -59,7 +61,7 @@ LANES_INLINE void steer_round(void *context, pairing with)
     /* Those bound for one place go as a pack. Others string out, which leaves room for crossing traffic. */
     ints flow = ints_pick(state->bodies->flow + with.base, with.index, with.lanes);
     lane_mask in_pack = ints_less((flow ^ state->flow) & FLOW_PLACE_BITS, ints_of(1));
-    floats pace = floats_where(in_pack, (floats)flow) + gap * (1 / HEADWAY_SECONDS);
+    floats pace = floats_where(in_pack, floats_max((floats)flow, state->pack_pace)) + gap * (1 / HEADWAY_SECONDS);
     state->most_pace = floats_select(lanes, floats_min(state->most_pace, pace), state->most_pace);
 }
 
@@ -118,6 +120,13 @@ LANES_INLINE lane_vectors desired_velocity(const steering *state, floats pace)
     return vectors_limit(desired, floats_where(state->walking, cruise));
 }
 
+/* A pack that kept its headway to the end would queue for its goal as it does for a door. */
+LANES_INLINE lane_mask is_gathering(const crowd *bodies, const block *own)
+{
+    return has_stance(bodies, own->first, STANCE_SETTLING) &
+           floats_less(floats_load(bodies->remaining + own->first), own->radius * GATHERING);
+}
+
 LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
 {
     const block own = block_at(bodies, first);
@@ -135,6 +144,7 @@ LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
         .per_sight = SIDESTEP / floats_max(own.sight, floats_of(1e-3F)),
         .sharpness = SIDE_SHARPNESS / floats_max(speed, floats_of(1e-3F)),
         .flow = ints_load(bodies->flow + first),
+        .pack_pace = floats_where(is_gathering(bodies, &own), pace),
         .least_gap = floats_of(1e6F),
         .most_pace = floats_of(1e6F),
     };

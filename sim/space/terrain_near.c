@@ -6,6 +6,8 @@ enum {
     WALL_PUSHES = 2
 };
 
+#define ROUNDING 1e-4f /* cells */
+
 /* A search of a box of cells for the one nearest to a point, among those whose bit is set, or clear. */
 typedef struct nearest {
     const cell_bits *bits;
@@ -145,13 +147,14 @@ static vec2 slide_point(const terrain *ground, vec2 from, vec2 to)
     return from;
 }
 
-/* Two pushes take a body out of both walls of a corner. An overlap within the skin is left, so that rest is rest. */
+/* Two pushes take a body out of both walls of a corner. Only rounding is let be: a body that could sink in a little
+ * before it was put back would rattle when pressed against a wall. */
 static vec2 ease_out(const terrain *ground, vec2 place, float radius)
 {
     float reach = radius * ground->cells_per_metre;
 
     for (int32_t push = 0; push < WALL_PUSHES && reach > TERRAIN_SKIN; push++) {
-        nearest wall = search_around(ground, terrain_to_cells(ground, place), reach - TERRAIN_SKIN / 2, 0);
+        nearest wall = search_around(ground, terrain_to_cells(ground, place), reach - ROUNDING, 0);
         if (!search_nearest(&wall))
             break;
 

@@ -60,8 +60,8 @@ static bool create_agents(world *self)
     float tick_seconds = self->agents->tick_seconds;
     self->squads = squads_create(self->ecs, family, self->terrain, tick_seconds);
     self->navigation = navigation_create(self->ecs, family, self->terrain, tick_seconds);
-    self->movement =
-        movement_create(self->ecs, family, self->terrain, tick_seconds, simd_available(self->options.simd));
+    self->movement = movement_create(self->ecs, family, self->terrain, self->navigation, tick_seconds,
+                                     simd_available(self->options.simd));
     return !memory_failed(&self->memory) && agents_attach(self->agents, self->movement, self->squads);
 }
 

@@ -39,7 +39,7 @@ yard *yard_create(uint32_t side, const mu_host *host, simd_level simd)
     self->ground = terrain_create(self->ecs);
     self->squads = squads_create(self->ecs, self->agents, self->ground, seconds);
     self->navigation = navigation_create(self->ecs, self->agents, self->ground, seconds);
-    self->movement = movement_create(self->ecs, self->agents, self->ground, seconds, simd);
+    self->movement = movement_create(self->ecs, self->agents, self->ground, self->navigation, seconds, simd);
     mu_ecs_add_processor(self->ecs, &(mu_processor_def){.name = "keep_slots",
                                                         .phase = MU_PHASE_ACT,
                                                         .query = {self->agents, .write = {&SQUAD_MEMBER, &GOAL, &GAZE}},

@@ -128,7 +128,7 @@ TEST(a_crowd_sent_to_one_point_settles_round_it_and_stops_dead)
         finish_within(field, 60);
         yard_step(field, 20 * YARD_TICK_RATE);
         CHECK(furthest_from_goal(field) < 14);
-        CHECK(yard_worst_overlap(field) < 0.02F);
+        CHECK_NEAR(yard_worst_overlap(field), 0, 0.02F);
         check_stands_still(field);
     }
 }
@@ -195,7 +195,7 @@ TEST(a_pile_on_one_spot_spreads_until_nobody_overlaps)
 
     yard_add_block(field, YARD_WALKER, (vec2){50, 50}, 1, 400, 0);
     yard_step(field, 25 * YARD_TICK_RATE);
-    CHECK(yard_worst_overlap(field) < 0.05F);
+    CHECK_NEAR(yard_worst_overlap(field), 0, 0.05F);
 }
 
 /* If this were quadratic it would take hours. */

@@ -146,7 +146,7 @@ TEST(every_order_of_a_crowd_sent_to_an_agent_finishes)
                    "{'template': 'soldier', 'count': 40, 'tags': ['Crowd']}], 'orders': ["
                    "{'agents': {'all': true, 'tag': 'Crowd'}, 'command': 'move', 'target': {'agent': 1}}]}");
 
-    test_step(battle, 900);
+    test_step(battle, 600);
     CHECK_EQUAL(test_events(battle, "ORDER_FINISHED")->n_events, 40);
 }
 
