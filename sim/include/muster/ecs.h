@@ -350,6 +350,8 @@ typedef struct mu_processor_def {
     void (*run)(void *context);
 
     bool flush; /* apply deferred changes straight after this processor */
+
+    uint64_t reserved[4];
 } mu_processor_def;
 
 MU_API void mu_ecs_add_processor(mu_ecs *ecs, const mu_processor_def *def);

@@ -17,6 +17,7 @@ typedef struct mu_system_extension {
     /* Optional. Called for each world as it is made, to register the rest. What it returns is given to `uninstall`. */
     void *(*install)(void *data, mu_engine *engine);
     void (*uninstall)(void *installed, mu_engine *engine);
+    uint64_t reserved[4];
 } mu_system_extension;
 
 typedef enum mu_outcome {
@@ -49,6 +50,7 @@ typedef struct mu_action_extension {
 
     /* Each tick, on the world's thread, in the order of ids. It may add, remove and write its own fragments. */
     mu_outcome (*perform)(const mu_action_context *context);
+    uint64_t reserved[4];
 } mu_action_extension;
 
 typedef struct mu_extensions {
@@ -57,6 +59,7 @@ typedef struct mu_extensions {
     uint32_t system_count;
     const mu_action_extension *actions;
     uint32_t action_count;
+    uint64_t reserved[4];
 } mu_extensions;
 
 /* ---- Plugins: the same in a shared library ---- */

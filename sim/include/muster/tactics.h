@@ -132,6 +132,8 @@ typedef struct mu_tactics_extension {
     /* The capacity of a reservation that nobody claims, from its first target and what the rules would give it. */
     uint32_t (*capacity)(const mu_tactics_context *context, const mu_target *target, const mu_tactics_agent *agent,
                          uint32_t by_rules);
+
+    uint64_t reserved[4];
 } mu_tactics_extension;
 
 /* Of two with one name and one function, the first counts. */
