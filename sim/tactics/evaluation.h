@@ -23,7 +23,7 @@ typedef struct agent_kind {
 typedef struct gathered_label {
     const char *source_tag;
     tag_list tags;
-    uint32_t source; /* the label of the same source tag in lower case, with no tags */
+    uint32_t source; /* the label of the same source tag, with no tags */
 } gathered_label;
 
 typedef struct target_kind {
@@ -173,7 +173,7 @@ uint32_t evaluation_read_agent(evaluation *self, uint32_t id, vec2 *place, float
 
 uint32_t evaluation_target_kind(evaluation *self, target_kind kind);
 
-/* The texts are copied. */
+/* The texts are copied. Letter case makes no other label: the first spelling stays. */
 uint32_t evaluation_label(evaluation *self, const char *source_tag, tag_list tags);
 
 tag_list evaluation_tags(evaluation *self, uint32_t kind);

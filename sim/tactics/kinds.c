@@ -1,9 +1,9 @@
 /* Reads agents into rosters, and numbers the distinct kinds of agent, kinds of target and labels that it meets. */
-#include <xxhash.h>
 
 #include "proto/support/text.h"
 #include "sim/agents/squads.h"
 #include "sim/core/parallel.h"
+#include "sim/core/random.h"
 #include "sim/tactics/evaluation.h"
 
 enum {
@@ -135,10 +135,10 @@ uint32_t evaluation_target_kind(evaluation *self, target_kind kind)
 
 static bool label_is(const gathered_label *label, const char *source_tag, tag_list tags)
 {
-    bool same = label->tags.count == tags.count && strcmp(label->source_tag, source_tag) == 0;
+    bool same = label->tags.count == tags.count && tag_equals(label->source_tag, source_tag);
 
     for (size_t index = 0; same && index < tags.count; index++)
-        same = strcmp(label->tags.items[index], tags.items[index]) == 0;
+        same = tag_equals(label->tags.items[index], tags.items[index]);
     return same;
 }
 
@@ -147,16 +147,13 @@ static uint32_t add_label(evaluation *self, const char *source_tag, tag_list tag
     const char **copies = ARENA_NEW(&self->scratch, const char *, tags.count);
     uint32_t index = self->labels.count;
     gathered_label label = {arena_text(&self->scratch, source_tag), {copies, tags.count, NULL}, index};
-    char folded[TEXT_MAX_TAG_LENGTH + 1] = "";
 
     if (copies == NULL || !LIST_PUSH(&self->memory, &self->labels, label))
         return EMPTY_LABEL;
     for (size_t each = 0; each < tags.count; each++)
         copies[each] = arena_text(&self->scratch, tags.items[each]);
-    for (size_t letter = 0; letter < TEXT_MAX_TAG_LENGTH && source_tag[letter] != '\0'; letter++)
-        folded[letter] = text_lower(source_tag[letter]);
     if (table_put(&self->memory, &self->label_index, digest, index) && evaluation_has_memory(self)) {
-        uint32_t source = evaluation_label(self, folded, (tag_list){0});
+        uint32_t source = evaluation_label(self, source_tag, (tag_list){0});
 
         self->labels.items[index].source = source;
     }
@@ -165,10 +162,10 @@ static uint32_t add_label(evaluation *self, const char *source_tag, tag_list tag
 
 uint32_t evaluation_label(evaluation *self, const char *source_tag, tag_list tags)
 {
-    uint64_t digest = XXH3_64bits(source_tag, strlen(source_tag));
+    uint64_t digest = agent_name_hash(source_tag, true);
 
     for (size_t index = 0; index < tags.count; index++)
-        digest = XXH3_64bits_withSeed(tags.items[index], strlen(tags.items[index]), digest);
+        digest = random_mix(digest) + agent_name_hash(tags.items[index], true);
     for (uint32_t index; (index = table_get(&self->label_index, digest)) != TABLE_ABSENT; digest++)
         if (label_is(&self->labels.items[index], source_tag, tags))
             return index;

@@ -182,3 +182,19 @@ TEST(a_mistake_in_a_session_is_refused_by_its_path)
     CHECK_EQUAL(test_input_refused(battle, "{'startSession': %s}", session_text("a", HOLD, OWN_TEAM))->code,
                 MU_ALREADY_EXISTS);
 }
+
+TEST(the_letter_case_of_targets_tags_changes_no_hash)
+{
+    uint64_t hashes[2];
+
+    for (int mixed = 0; mixed < 2; mixed++) {
+        world *battle = planning_world(ONE_EACH ", 'spawns': [{'template': 'walker', 'team': 1, 'count': 2}]");
+
+        start_session(battle, "s", "{'intent': 'Intent.Move'}",
+                      TEXT(OWN_TEAM ", " POSTS("{'location': {'x': 5}, 'sourceTag': 'Post', 'tags': ['High']},"
+                                               "{'location': {'x': 9}, 'sourceTag': '%s', 'tags': ['%s']}"),
+                           mixed ? "POST" : "Post", mixed ? "high" : "High"));
+        hashes[mixed] = world_hash(battle);
+    }
+    CHECK_EQUAL(hashes[0], hashes[1]);
+}
