@@ -57,6 +57,10 @@ bool message_check(const void *message, const mu_path *path, mu_error *error);
  * ASCII letter case, and the sign of zero. NULL has a hash too. */
 uint64_t message_hash(const void *message);
 
+/* About as many bytes as a copy takes, for budgets that decide results: unlike message_flat_size it is the same in
+ * every build and release, and leaves out what the hash does. */
+uint64_t message_weight(const void *message);
+
 /* The wire format, in the arena. */
 ProtobufCBinaryData message_pack(arena *arena, const void *message);
 

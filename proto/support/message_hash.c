@@ -1,4 +1,4 @@
-/* A hash of what a message means, whatever way it was written. */
+/* The hash and the weight of what a message means, whatever way it was written. */
 #include <string.h>
 #include <xxhash.h>
 
@@ -42,6 +42,11 @@ static uint64_t hash_value(const ProtobufCFieldDescriptor *field, const void *va
     }
 }
 
+static bool has_meaning(const void *message, const ProtobufCFieldDescriptor *field, const schema_field *rule)
+{
+    return !rule->presentation && !rule->output && field_is_set(message, field);
+}
+
 uint64_t message_hash(const void *message)
 {
     if (message == NULL)
@@ -51,7 +56,7 @@ uint64_t message_hash(const void *message)
     uint64_t hash = 1;
     for (unsigned i = 0; i < descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
-        if (rules[i].presentation || rules[i].output || !field_is_set(message, field))
+        if (!has_meaning(message, field, &rules[i]))
             continue;
         field_values values = field_get(message, field);
         uint64_t items = 0;
@@ -62,4 +67,28 @@ uint64_t message_hash(const void *message)
         hash = combine(combine(hash, field->id), items);
     }
     return hash;
+}
+
+uint64_t message_weight(const void *message)
+{
+    enum {
+        MESSAGE_BYTES = 96,
+        VALUE_BYTES = 8
+    };
+    const ProtobufCMessageDescriptor *descriptor = ((const ProtobufCMessage *)message)->descriptor;
+    const schema_field *rules = schema_of(descriptor)->fields;
+    uint64_t weight = MESSAGE_BYTES;
+
+    for (unsigned i = 0; i < descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
+        if (!has_meaning(message, field, &rules[i]))
+            continue;
+        field_values values = field_get(message, field);
+        weight += VALUE_BYTES * values.count;
+        for (size_t item = 0; field->type == PROTOBUF_C_TYPE_STRING && item < values.count; item++)
+            weight += strlen(*(char **)field_value(values, item));
+        for (size_t item = 0; field->type == PROTOBUF_C_TYPE_MESSAGE && item < values.count; item++)
+            weight += message_weight(*(void **)field_value(values, item));
+    }
+    return weight;
 }

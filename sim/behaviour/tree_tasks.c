@@ -7,10 +7,6 @@
 #include "sim/behaviour/tree_parts.h"
 #include "sim/space/shapes.h"
 
-enum {
-    BYTES_PER_UNIT = 64
-}; /* of a session's definition: checking and copying so many is a unit of work */
-
 /* ---- Commands ---- */
 
 static bool check_command(const trees *self, const Pb__StateTree *tree, const Pb__TreeTask__Command *task,
@@ -131,7 +127,7 @@ static bool start_session(runner *self, const Pb__Session *task, uint8_t depth)
     uint64_t planned_before = tactics_work_done(all->planner);
     bool running = tactics_start_session(all->planner, &session, NULL, &id, NULL);
 
-    all->work += tactics_work_done(all->planner) - planned_before + message_flat_size(task) / BYTES_PER_UNIT;
+    all->work += tactics_work_done(all->planner) - planned_before + tactics_definition_work(task);
     charge_sessions(self);
     if (!running)
         return false;

@@ -31,6 +31,18 @@ typedef struct query_result {
     uint64_t work;   /* in items made, for a budget; what was looked at and dropped counts too */
 } query_result;
 
+/* An origin or a test's reference, found. */
+typedef struct query_anchor {
+    mu_view agent; /* its id is 0 for a location */
+    vec2 place;
+    vec2 facing;
+} query_anchor;
+
+/* False if it names an agent that has died. */
+bool query_find_anchor(const agents *world, const Pb__SpatialQuery__Anchor *anchor, query_anchor *found);
+
+bool query_check_anchor(const Pb__SpatialQuery__Anchor *anchor, const mu_path *path, mu_error *error);
+
 /* All that can be known in advance. */
 bool query_check(const Pb__SpatialQuery *query, bool has_context_agent, const mu_path *path, mu_error *error);
 

@@ -4,13 +4,6 @@
 
 #include "sim/tactics/query.h"
 
-/* An origin or a test's reference, found. */
-typedef struct query_anchor {
-    mu_view agent; /* its id is 0 for a location */
-    vec2 place;
-    vec2 facing;
-} query_anchor;
-
 /* One run. Until they are ranked, the items are in the order that breaks ties. */
 typedef struct query_search {
     agents *world;
@@ -27,10 +20,6 @@ typedef struct query_search {
 /* Counts the steps of a line of sight. False once there are none left. */
 bool query_afford_sight(query_search *search, vec2 from, vec2 to);
 
-/* False if it names an agent that has died. */
-bool query_find_anchor(const agents *world, const Pb__SpatialQuery__Anchor *anchor, query_anchor *found);
-
-bool query_check_anchor(const Pb__SpatialQuery__Anchor *anchor, const mu_path *path, mu_error *error);
 bool query_check_generator(const Pb__SpatialQuery *query, bool origin_is_agent, const mu_path *path, mu_error *error);
 bool query_check_test(const Pb__QueryTest *test, bool origin_is_agent, bool items_are_agents, const mu_path *path,
                       mu_error *error);

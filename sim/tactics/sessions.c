@@ -277,6 +277,8 @@ bool tactics_replan_session(tactics *planner, const char *id, mu_error *error)
 
     if (running == NULL)
         return false;
+    /* Its answer holds a copy of the definition, however short the request. */
+    planner->work_done += tactics_definition_work(running->definition);
     evaluate(planner, running);
     return !memory_failed(planner->memory) || error_out_of_memory(error);
 }
@@ -317,6 +319,15 @@ uint32_t tactics_session_count(const tactics *planner)
 uint64_t tactics_work_done(const tactics *planner)
 {
     return planner->work_done;
+}
+
+uint64_t tactics_definition_work(const Pb__Session *session)
+{
+    enum {
+        BYTES_PER_UNIT = 64
+    };
+
+    return message_weight(session) / BYTES_PER_UNIT;
 }
 
 void tactics_listen(tactics *planner, availability_listener *listener, void *context)

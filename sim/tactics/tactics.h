@@ -75,8 +75,12 @@ bool tactics_check_session(const tactics *planner, const Pb__Session *session, b
 
 uint32_t tactics_session_count(const tactics *planner);
 
-/* Of all evaluations, in the units of the planning budget. It is not saved, so only a difference means anything. */
+/* Of all evaluations and replans, in the units of the planning budget. It is not saved, so only a difference means
+ * anything. */
 uint64_t tactics_work_done(const tactics *planner);
+
+/* What checking and copying a session's definition costs, in the same units. */
+uint64_t tactics_definition_work(const Pb__Session *session);
 
 typedef struct session_status {
     uint32_t replan_count;

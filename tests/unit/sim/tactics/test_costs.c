@@ -95,3 +95,21 @@ TEST(an_evaluation_keeps_within_the_worlds_memory_limit)
     world_memory(battle)->limit += 5000000;
     CHECK(test_read(battle, METHOD_EXPLAIN_SESSION, "%s", request) != NULL);
 }
+
+TEST(a_replan_counts_the_definition_that_its_answer_repeats_but_not_its_labels)
+{
+    const char *filters = repeated("{'ownedTags': {'blocked': ['A', 'B', 'C']}}", 16);
+    uint64_t work[2];
+
+    for (int named = 0; named < 2; named++) {
+        world *battle = crowd(1);
+        const char *batch =
+            TEXT("{'debugName': '%0*d', 'intent': 'Intent.Move', 'targetFilters': [%s]}", named ? 128 : 1, 0, filters);
+
+        start_session(battle, "s", repeated(batch, 8), "'assigneeSources': [{'squad': {}}]");
+        uint64_t before = tactics_work_done(battle->tactics);
+        replan_session(battle, "s");
+        work[named] = tactics_work_done(battle->tactics) - before;
+    }
+    CHECK(work[0] > 400 && work[0] == work[1]);
+}
