@@ -121,3 +121,12 @@ TEST(an_explanation_needs_a_session_a_living_agent_and_a_readable_target)
         test_read_refused(battle, METHOD_EXPLAIN_SESSION, "{'id': 'a', 'agent': 1, 'target': 'cell/1,2'}")->field,
         "target");
 }
+
+TEST(a_batch_with_too_many_pairs_is_told_as_failed)
+{
+    world *battle = planning_world("'spawns': [{'template': 'fighter', 'team': 1, 'count': 2049},"
+                                   "{'template': 'walker', 'team': 2, 'count': 2049}]");
+
+    start_session(battle, "a", "{'intent': 'Intent.Attack', 'allocator': {'optimal': {}}}", AGAINST_TEAM_2);
+    CHECK_CONTAINS(verdict(battle, 1, ""), "BATCH_FAILED: the batch is past a limit");
+}

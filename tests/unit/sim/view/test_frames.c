@@ -1,3 +1,4 @@
+#include "muster/engine.h"
 #include "sim/view/frames.h"
 #include "tests/support/worlds.h"
 
@@ -128,4 +129,38 @@ TEST(agents_equally_near_the_camera_are_kept_by_id_however_they_are_stored)
         CHECK_EQUAL(ids_in(frame_of(battle, "{'camera': {'x': 50, 'y': 50}, 'maxAgents': 3}")),
                     1 << 1 | 1 << 2 | 1 << 6);
     }
+}
+
+TEST(a_camera_leaves_out_agents_whose_visual_is_disabled)
+{
+    world *battle = test_world("{'templates': [{'id': 'ghost', 'visual': {'enabled': false}}],"
+                               "'spawns': [{'template': 'ghost'}, {'template': 'soldier'}]}");
+    CHECK_EQUAL(ids_in(frame_of(battle, "{}")), 1 << 1 | 1 << 2);
+    CHECK_EQUAL(ids_in(frame_of(battle, "{'camera': {}}")), 1 << 2);
+}
+
+TEST(an_effect_rule_shows_from_its_start_tick_for_its_duration)
+{
+    world *battle = test_world("{'templates': [{'id': 'chest', 'health': {}, 'loot': {}, 'visual': {'effects': ["
+                               "{'trigger': 'LOOT', 'name': 'glint', 'duration': 2}]}}],"
+                               "'spawns': [{'template': 'chest'}]}");
+    test_step(battle, 5);
+    test_input(battle, "{'damage': {'agents': {'all': true}, 'amount': 10000}}");
+    CHECK(frame_of(battle, "{}")->effects->n_id > 0);
+    test_step(battle, 50);
+    const Pb__EffectColumns *effects = frame_of(battle, "{}")->effects;
+    REQUIRE(effects->n_id == 1);
+    CHECK_EQUAL(effects->rule[0], 1);
+    CHECK_EQUAL(effects->start_tick[0], 5);
+    CHECK_EQUAL(effects->end_tick[0], 65);
+}
+
+TEST(a_host_is_given_its_agents_interpolation_settings)
+{
+    world *battle = test_world("{'templates': [{'id': 'a', 'visual': {'interpolation': {'speed': 8, 'predictTime': 0.5,"
+                               "'snapDistance': 3}}}], 'spawns': [{'template': 'a'}]}");
+    mu_agent agent;
+    REQUIRE(mu_engine_agent(world_engine(battle), 1, &agent));
+    mu_interpolation given = agent.interpolation;
+    CHECK(given.enabled && given.speed == 8 && given.predict_time == 0.5f && given.snap_distance == 3);
 }

@@ -159,3 +159,26 @@ TEST(despawning_raises_one_event_with_the_count)
     const Pb__ListEventsResponse *found = events_of(battle, "AGENTS_DESPAWNED");
     CHECK(found->n_events == 1 && found->events[0]->count == 2);
 }
+
+TEST(a_move_ends_within_the_templates_arrival_radius)
+{
+    world *battle =
+        test_world("{'templates': [{'id': 'exact', 'movement': {}}, {'id': 'rough', 'movement': {'arrivalRadius': 5}}],"
+                   "'spawns': [{'template': 'exact', 'positions': [{'x': 10, 'y': 10}]},"
+                   "{'template': 'rough', 'positions': [{'x': 10, 'y': 30}]}],"
+                   "'orders': [{'agents': {'all': true}, 'command': 'move', 'target': {'offset': {'x': 10}}}]}");
+    test_step(battle, 200);
+    CHECK_EQUAL(events_of(battle, "ORDER_FINISHED")->n_events, 2);
+    CHECK_NEAR(test_position(battle, 1).x, 20, 0.5);
+    CHECK_NEAR(test_position(battle, 2).x, 16, 1);
+}
+
+TEST(an_order_whose_target_goes_ends_as_target_lost)
+{
+    world *battle = test_world("{'spawns': [{'template': 'soldier', 'positions': [{'x': 10}, {'x': 90}]}],"
+                               "'orders': [{'agents': {'ids': [1]}, 'command': 'follow', 'target': {'agent': 2}}]}");
+    test_input(battle, "{'despawn': {'agents': {'ids': [2]}}}");
+    test_step(battle, 2);
+    const Pb__ListEventsResponse *found = events_of(battle, "ORDER_FINISHED");
+    CHECK(found->n_events == 1 && found->events[0]->outcome == PB__EVENT__OUTCOME__TARGET_LOST);
+}
