@@ -76,6 +76,7 @@ $(GENERATED)/openapi.json: $(GENERATED)/schema.pb proto/tools/generate_openapi.p
 $(call objects,api/rest/openapi.c): $(GENERATED)/openapi.json
 $(call objects,proto/support/descriptor_set.c): $(GENERATED)/schema.pb
 $(call objects,$(GENERATED_SOURCES)): WARNINGS :=
+$(call objects,sim/view/capture.c sim/view/frames.c): EXACT += -ftree-vectorize -fno-trapping-math
 
 define compile
 @mkdir -p $(@D)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "service/cli/commands.h"
+#include "service/host/machine.h"
 #include "service/version.h"
 #include "sim/world/world.h"
 
@@ -58,6 +59,7 @@ int main(int argc, char **argv)
     /* A closed pipe or a full quota is an error to report, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    machine_keep_freed_memory();
     const int status = run(argc, argv);
 
     if (status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout))) {

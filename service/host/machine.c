@@ -1,6 +1,7 @@
 #include "service/host/machine.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -88,4 +89,13 @@ uint64_t machine_memory_bytes(const char *root)
     double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 
     return (uint64_t)fmin(physical, least_limit(root, read_memory_limit));
+}
+
+/* These are where glibc's own thresholds end up once it has freed a block of 32 MiB. */
+void machine_keep_freed_memory(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
 }

@@ -33,25 +33,72 @@ typedef struct agent_copy {
     vec2 *facing;
 } agent_copy;
 
+/* The loops that the usual columns need take `restrict` arguments, which lets the compiler make vectors of them. */
+static void copy_alternate(float *restrict column, size_t first, const float *restrict pairs, size_t count)
+{
+    if (column == NULL)
+        return;
+    for (size_t row = 0; row < count; row++)
+        column[first + row] = pairs[2 * row];
+}
+
+static void copy_teams(uint32_t *restrict to, const uint8_t *restrict team, size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        to[row] = team[row];
+}
+
+static void copy_versions(uint32_t *restrict to, const identity *restrict who, size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        to[row] = who[row].version;
+}
+
+static void copy_fractions(float *restrict to, const health *restrict life, size_t count)
+{
+    if (life == NULL) {
+        for (size_t row = 0; row < count; row++)
+            to[row] = 1;
+        return;
+    }
+    for (size_t row = 0; row < count; row++)
+        to[row] = life[row].points / life[row].max;
+}
+
+static void copy_states(uint32_t *restrict to, const uint8_t *restrict status, bool airborne, size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        to[row] = agent_states(status[row], NULL, airborne);
+}
+
+static void mark_hurt(uint32_t *restrict to, const health *restrict life, uint32_t hit_after, size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        to[row] |=
+            (life[row].points < life[row].max ? STATE_WOUNDED : 0) | (life[row].hit_tick > hit_after ? STATUS_HIT : 0);
+}
+
+static void mark_winding_up(uint32_t *restrict to, const weapon *restrict arms, size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        to[row] |= arms[row].victim != 0 ? STATUS_WINDING_UP : 0;
+}
+
 static void copy_places(const mu_chunk *chunk, const agent_copy *copy)
 {
     Pb__AgentColumns *to = copy->to;
-    const vec2 *position = mu_chunk_read(chunk, &POSITION);
-    const vec2 *velocity = mu_chunk_read(chunk, &VELOCITY);
+    const float *position = mu_chunk_read(chunk, &POSITION);
+    const float *velocity = mu_chunk_read(chunk, &VELOCITY);
     const pose *stance = mu_chunk_read(chunk, &POSE);
     const flight *air = mu_chunk_read(chunk, &FLIGHT);
     const uint32_t count = chunk->count;
     const size_t first = chunk->offset;
 
     memcpy(to->id + first, chunk->ids, count * sizeof *to->id);
-    for (uint32_t row = 0; row < count; row++) {
-        to->x[first + row] = position[row].x;
-        to->y[first + row] = position[row].y;
-    }
-    for (uint32_t row = 0; to->vx != NULL && row < count; row++)
-        to->vx[first + row] = velocity[row].x;
-    for (uint32_t row = 0; to->vy != NULL && row < count; row++)
-        to->vy[first + row] = velocity[row].y;
+    copy_alternate(to->x, first, position, count);
+    copy_alternate(to->y, first, position + 1, count);
+    copy_alternate(to->vx, first, velocity, count);
+    copy_alternate(to->vy, first, velocity + 1, count);
     if (to->z != NULL)
         memset(to->z + first, 0, count * sizeof *to->z);
     for (uint32_t row = 0; to->z != NULL && (stance != NULL || air != NULL) && row < count; row++)
@@ -74,10 +121,10 @@ static void copy_bodies(const mu_chunk *chunk, const agent_copy *copy)
         memcpy(copy->facing + first, facing, count * sizeof *facing);
     if (to->radius != NULL)
         memcpy(to->radius + first, mu_chunk_read(chunk, &RADIUS), count * sizeof *to->radius);
-    for (uint32_t row = 0; to->team != NULL && row < count; row++)
-        to->team[first + row] = team[row];
-    for (uint32_t row = 0; to->template_ != NULL && row < count; row++)
-        to->template_[first + row] = who[row].version;
+    if (to->team != NULL)
+        copy_teams(to->team + first, team, count);
+    if (to->template_ != NULL)
+        copy_versions(to->template_ + first, who, count);
     for (uint32_t row = 0; to->rotation != NULL && row < count; row++) {
         quat rotation = agent_rotation(facing[row], stance != NULL ? &stance[row] : NULL);
         memcpy(to->rotation + (first + row) * 4, &rotation, sizeof rotation);
@@ -98,11 +145,11 @@ static void copy_status(const mu_chunk *chunk, const agent_copy *copy)
     const uint32_t tick = copy->world->tick;
     const uint32_t count = chunk->count;
 
-    for (uint32_t row = 0; row < count; row++) {
-        bool hit = life != NULL && (life[row].hit_tick != 0) & (tick < life[row].hit_tick + glow_ticks);
-        to[row] = agent_states(status[row], life != NULL ? &life[row] : NULL, airborne) | (uint32_t)hit * STATUS_HIT |
-                  (uint32_t)(arms != NULL && arms[row].victim != 0) * STATUS_WINDING_UP;
-    }
+    copy_states(to, status, airborne, count);
+    if (life != NULL)
+        mark_hurt(to, life, max_u32(tick, glow_ticks) - glow_ticks, count);
+    if (arms != NULL)
+        mark_winding_up(to, arms, count);
     for (uint32_t row = 0; any_bound && row < count; row++)
         to[row] |= mu_has(chunk->family, chunk->ids[row], &BINDING_KEY) ? STATUS_BOUND : 0;
 }
@@ -119,8 +166,8 @@ static void copy_fighting(const mu_chunk *chunk, const agent_copy *copy)
     const uint32_t count = chunk->count;
     const size_t first = chunk->offset;
 
-    for (uint32_t row = 0; to->health_fraction != NULL && row < count; row++)
-        to->health_fraction[first + row] = life != NULL ? life[row].points / life[row].max : 1;
+    if (to->health_fraction != NULL)
+        copy_fractions(to->health_fraction + first, life, count);
     for (uint32_t row = 0; to->health != NULL && row < count; row++)
         to->health[first + row] = life != NULL ? life[row].points : 0;
     for (uint32_t row = 0; to->cooldown != NULL && row < count; row++)

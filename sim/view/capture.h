@@ -58,9 +58,10 @@ static inline float frames_yaw(vec2 facing)
     float degrees =
         ratio *
         (57.288102f + square * (-18.924767f + square * (10.321319f + square * (-4.8777616f + square * 1.1937633f))));
-    degrees = along > across ? 90 - degrees : degrees;
-    degrees = facing.x < 0 ? 180 - degrees : degrees;
-    return facing.y < 0 ? -degrees : degrees;
+    /* Reflected into its octant by signs, since branches on a crowd's facings cannot be predicted. */
+    degrees = 45 + copysignf(45 - degrees, along - across);
+    degrees = 90 - copysignf(90 - degrees, facing.x);
+    return copysignf(degrees, facing.y);
 }
 
 typedef enum capture_table {

@@ -185,12 +185,19 @@ static void *build_columns(const selection *chosen, uint32_t wanted, arena *aren
     return built;
 }
 
+static void write_yaws(float *restrict yaw, const vec2 *restrict facing, size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        yaw[row] = frames_yaw(facing[row]);
+}
+
 static void add_yaw(const selection *chosen, Pb__AgentColumns *agents, arena *arena)
 {
-    const vec2 *facing = chosen->capture->facing;
+    const vec2 *all = chosen->capture->facing;
+    const vec2 *facing = chosen->rows == NULL ? all : gather((const char *)all, sizeof *all, chosen, arena);
     float *yaw = arena_take(arena, chosen->count, sizeof *yaw);
-    for (uint32_t i = 0; yaw != NULL && i < chosen->count; i++)
-        yaw[i] = frames_yaw(facing[chosen->rows == NULL ? i : chosen->rows[i]]);
+    if (!arena->failed)
+        write_yaws(yaw, facing, chosen->count);
     agents->yaw = yaw;
     agents->n_yaw = chosen->count;
 }

@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "service/host/machine.h"
 #include "tests/bench/bench.h"
 
 enum {
@@ -116,6 +117,7 @@ void bench_fail(const char *why)
 int main(int argc, char **argv)
 {
     int outcome = EXIT_SUCCESS;
+    machine_keep_freed_memory();
     for (size_t i = 0; i < benchmark_count; i++) {
         running = benchmarks[i].name;
         if (argc > 1 && strstr(running, argv[1]) == NULL)
