@@ -153,6 +153,15 @@ static void lose_patience(const movement *self, const stepped *agent, float dist
         aim->progress = GOAL_UNREACHABLE;
 }
 
+/* Whether it has long been wedged in a gap that is too narrow for it, where it was spawned, pushed or walled in. */
+static bool is_trapped(const terrain *ground, const stepped *agent)
+{
+    const float squeezed = agent->radius * 0.75F;
+
+    return agent->run->mobility[agent->row].stall == MOVEMENT_MAX_STALL &&
+           terrain_clearance(ground, agent->to, squeezed) < squeezed;
+}
+
 static inline void judge_progress(const movement *self, const stepped *agent)
 {
     goal *aim = &agent->run->goal[agent->row];
@@ -170,6 +179,10 @@ static inline void judge_progress(const movement *self, const stepped *agent)
         }
     } else if (last_leg && distance_squared <= reach * reach) {
         stop_short(self->ground, agent, aim->kind == GOAL_HOLD ? reach + agent->radius * 0.1F : reach);
+    } else if (is_trapped(self->ground, agent)) {
+        stop_short(self->ground, agent, sqrtf(distance_squared) + agent->radius * 2);
+        aim->progress = GOAL_UNREACHABLE;
+        agent->run->mobility[agent->row].stall = 0;
     } else if (agent->stance & STANCE_SETTLING) {
         if (aim->kind == GOAL_GO && agent->run->mobility[agent->row].speed == 0)
             aim->progress = GOAL_UNREACHABLE;

@@ -1,6 +1,7 @@
 #include "sim/agents/navigation_route.h"
 
 #include "sim/agents/fragments.h"
+#include "sim/space/paths/fit.h"
 
 enum {
     LOOK_AHEAD_CELLS = 16, /* a walker notices a wall in its way when it is this near */
@@ -162,7 +163,7 @@ static void drop_route(const walker *self)
 /* A goal in a wall, such as a building, or one beside a wall, need only be walked to within its reach. */
 static bool can_walk_straight(const walker *self)
 {
-    float body = 0.9f * self->radius;
+    float body = fit_slimmed(self->ground, self->radius, 0.9f);
     vec2 end = walker_destination(self);
 
     if (!terrain_contains(self->ground, end))
@@ -224,8 +225,10 @@ static void pass_corner(const walker *self)
     point_the_way(self);
 }
 
-static bool sees_point_after(const walker *self, float body)
+static bool sees_point_after(const walker *self, float share_of_radius)
 {
+    float body = fit_slimmed(self->ground, self->radius, share_of_radius);
+
     return terrain_way_plain(self->ground, self->place, self->route->points.items[self->route->next + 1], body);
 }
 
@@ -245,8 +248,7 @@ static void turn_corner(const walker *self)
     if (on_last_point(way)) {
         if (reached && way->points.ending == ROUTE_GOES_ON)
             drop_route(self);
-    } else if (reached ||
-               (distance < 2 * self->radius + 4 * stride_of(self) && sees_point_after(self, 0.75f * self->radius))) {
+    } else if (reached || (distance < 2 * self->radius + 4 * stride_of(self) && sees_point_after(self, 0.75f))) {
         pass_corner(self);
     }
 }
@@ -271,18 +273,21 @@ static bool may_skip_corner(const walker *self)
     vec2 onward = vec2_subtract(way->points.items[way->next + 1], corner);
 
     if (way->stalls == STALLS_BEFORE_ASKING || vec2_dot(vec2_subtract(self->place, corner), onward) > 0)
-        return sees_point_after(self, 0.5f * self->radius);
-    return way->stream.width == 0 && sees_point_after(self, self->radius);
+        return sees_point_after(self, 0.5f);
+    return way->stream.width == 0 && sees_point_after(self, 1);
 }
 
 static void check_corners(const walker *self)
 {
     route *way = self->route;
 
-    if (!on_last_point(way) && may_skip_corner(self))
+    if (!on_last_point(way) && may_skip_corner(self)) {
         pass_corner(self);
-    else if (!can_head_for(self, way->points.items[way->next]))
+    } else if (!can_head_for(self, way->points.items[way->next])) {
+        /* Given the same wide berth again, it could cut it short in the same way for ever. */
+        way->stream.width *= way->need == NEED_NOW ? 1 : 0.75f;
         ask(way, NEED_NOW);
+    }
 }
 
 static void check_progress(const walker *self, uint32_t check_ticks)

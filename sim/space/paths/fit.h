@@ -47,4 +47,12 @@ void fit_free_rows(fit body, cell tile, uint32_t rows[CELL_WORD_BITS]);
 /* The same for cells that are costly or have a costly neighbour. */
 void fit_rough_rows(fit body, cell tile, uint32_t rows[CELL_WORD_BITS]);
 
+/* A share of a body's radius, for a forgiving look along a line; but never so little that it fits a narrower gap. */
+static inline float fit_slimmed(const terrain *ground, float radius, float share)
+{
+    float widest_refused = (float)(fit_of(ground, radius).span - 1) * ground->cell_size / 2;
+
+    return min_float(radius, max_float(share * radius, widest_refused + TERRAIN_SKIN * ground->cell_size));
+}
+
 #endif

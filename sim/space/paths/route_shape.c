@@ -18,7 +18,7 @@ typedef struct shaping {
 static bool walkable(shaping *self, vec2 from, vec2 to)
 {
     self->work += LINE_WORK + (uint32_t)(fabsf(to.y - from.y) * self->ground->cells_per_metre) / CELLS_PER_WORK;
-    return terrain_way_plain(self->ground, from, to, 0.9f * self->trip->radius);
+    return terrain_way_plain(self->ground, from, to, fit_slimmed(self->ground, self->trip->radius, 0.9f));
 }
 
 static float cost_along(shaping *self, vec2 from, vec2 to)
@@ -49,7 +49,8 @@ static uint32_t best_short_cut(shaping *self, const funnel_path *path, vec2 from
         cost += cost_along(self, before, path->corners[i]);
 
         float saved = i == first ? 0 : cost - cost_along(self, from, path->corners[i]);
-        if (saved > most_saved && terrain_way_clear(self->ground, from, path->corners[i], 0.9f * self->trip->radius)) {
+        if (saved > most_saved && terrain_way_clear(self->ground, from, path->corners[i],
+                                                    fit_slimmed(self->ground, self->trip->radius, 0.9f))) {
             most_saved = saved;
             best = i;
         }

@@ -1,5 +1,7 @@
 #include "sim/space/paths/router.h"
 
+#include <string.h>
+
 #include "sim/space/paths/funnel.h"
 #include "sim/space/paths/route_shape.h"
 
@@ -128,6 +130,17 @@ static vec2 standing_place(const terrain *ground, const journey *trip)
 
 /* ---- Answers ---- */
 
+/* A body in a gap that is too narrow for it goes first to where its search started, if it can see no further. */
+static void lead_out(const mesh *over, const journey *trip, funnel_path *path)
+{
+    if (over->body.span == 1 || terrain_line_of_sight(over->body.ground, trip->from, path->corners[0]))
+        return;
+    path->complete &= path->count < FUNNEL_MAX_CORNERS;
+    path->count = min_u32(path->count + 1, FUNNEL_MAX_CORNERS);
+    memmove(path->corners + 1, path->corners, (path->count - 1) * sizeof path->corners[0]);
+    path->corners[0] = fit_to_place(over->body, trip->start);
+}
+
 static void answer(router *self, mesh *over, journey *trip, const mesh_area *last_area)
 {
     float margin = margin_of(over, trip->radius);
@@ -142,6 +155,7 @@ static void answer(router *self, mesh *over, journey *trip, const mesh_area *las
         path.corners[i] = fit_to_place(over->body, path.corners[i]);
     if (path.complete)
         path.corners[path.count - 1] = trip->last;
+    lead_out(over, trip, &path);
 
     self->account.work += path.work / 2 + route_shape(self->ground, &path, way.cost * self->ground->cell_size, trip);
     trip->answered = true;

@@ -326,3 +326,26 @@ TEST(a_world_restored_with_cold_caches_and_routes_pending_gives_the_same_hashes)
         restored = test_restored(restored);
     }
 }
+
+TEST(a_body_a_little_too_wide_for_a_door_does_not_try_it_head_on)
+{
+    world *yard = yard_with(TWO_DOORS);
+
+    test_input(yard, "{'putTemplate':{'id':'stout','extends':'walker','body':{'radius':1.1}}}");
+    uint32_t id = spawn(yard, "stout", 1, 1, (vec2){20, 20});
+    send(yard, "move", (vec2){40, 20});
+    test_step(yard, 150);
+    CHECK(test_position(yard, id).y > 28);
+}
+
+TEST(the_order_of_a_body_that_is_wedged_in_a_slot_ends)
+{
+    for (int depth = 1; depth <= 4; depth++) {
+        world *yard =
+            yard_with(BOX("low", 20, 10, 30, 20) "," BOX("high", 20, 21, 30, 31) "," BOX("end", 20, 20, 25, 21));
+
+        spawn(yard, "giant", 1, 1, (vec2){30.5f - (float)depth, 20.5f});
+        send(yard, "move", (vec2){10, 25});
+        finish(yard, 40);
+    }
+}
