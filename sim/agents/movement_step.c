@@ -5,6 +5,8 @@
 
 enum {
     RANGE_BODIES = 2048,
+    LASTING_COLUMNS = 2,
+    STACK_FLOATS = 8192,
     BATCH_BODIES = AVOIDANCE_OUTCOME_BODIES
 };
 
@@ -15,21 +17,29 @@ static const float KNOCK_SPEED = 30;        /* metres a second, at most */
 static const float KNOCK_END = 0.02F;       /* metres: the rest is taken in one step */
 static const float WALL_REST = 0.03F;       /* of its speed: a body does not creep along a wall more slowly */
 
-static bool reserve_columns(movement *self)
+/* Only the new places outlast the step. A small world keeps the rest on the stack, which is in the cache already
+ * when one thread ticks many worlds in turn. */
+static bool reserve_columns(movement *self, float stack[STACK_FLOATS])
 {
     crowd *bodies = &self->crowd;
     uint32_t **contacts = bodies->contacts;
     uint32_t count = self->sort.grid.count;
-    void *const columns[] = {&bodies->stance,     &bodies->place_x,      &bodies->place_y, &bodies->want_x,
-                             &bodies->want_y,     &bodies->remaining,    &bodies->reach,   &bodies->velocity_x,
-                             &bodies->velocity_y, &bodies->speed,        &bodies->cruise,  &bodies->give,
-                             &bodies->squeeze,    &bodies->acceleration, &bodies->moved_x, &bodies->moved_y,
-                             &bodies->parted_x,   &bodies->parted_y,     &bodies->margin,  &bodies->flow,
-                             &contacts[0],        &contacts[1],          &contacts[2],     &contacts[3],
-                             &contacts[4],        &contacts[5],          &contacts[6],     &contacts[7]};
+    void *const columns[] = {&bodies->moved_x,  &bodies->moved_y,    &bodies->stance,     &bodies->place_x,
+                             &bodies->place_y,  &bodies->want_x,     &bodies->want_y,     &bodies->remaining,
+                             &bodies->reach,    &bodies->velocity_x, &bodies->velocity_y, &bodies->speed,
+                             &bodies->cruise,   &bodies->give,       &bodies->squeeze,    &bodies->acceleration,
+                             &bodies->parted_x, &bodies->parted_y,   &bodies->margin,     &bodies->flow,
+                             &contacts[0],      &contacts[1],        &contacts[2],        &contacts[3],
+                             &contacts[4],      &contacts[5],        &contacts[6],        &contacts[7]};
 
     _Static_assert(AVOIDANCE_CONTACT_COLUMNS == 8, "each is listed above");
-    self->columns = neighbour_columns(self->memory, self->columns, count, columns, COUNT_OF(columns));
+    const uint32_t passing = COUNT_OF(columns) - LASTING_COLUMNS;
+    const bool small = neighbour_column_stride(count) * passing <= STACK_FLOATS;
+
+    if (small)
+        neighbour_columns_within(stack, count, columns + LASTING_COLUMNS, passing);
+    self->columns =
+        neighbour_columns(self->memory, self->columns, count, columns, small ? LASTING_COLUMNS : COUNT_OF(columns));
     return self->columns && MEMORY_SCRATCH(self->memory, self->range_slack, count / RANGE_BODIES + 1);
 }
 
@@ -294,8 +304,9 @@ void movement_step(movement *self)
     static parallel_range_task *const PASSES[] = {load_range, steer_range, part_range, finish_range};
     neighbours *grid = &self->sort.grid;
     float furthest = 0;
+    _Alignas(MEMORY_CACHE_LINE) float stack[STACK_FLOATS];
 
-    if (!reserve_columns(self)) {
+    if (!reserve_columns(self, stack)) {
         grid->count = grid->class_count = 0;
         return;
     }

@@ -28,19 +28,29 @@ typedef struct sorting {
     bool band_has_long_bucket[MAX_BANDS];
 } sorting;
 
-float *neighbour_columns(mu_memory *memory, float *block, uint32_t count, void *const *columns, uint32_t column_count)
+/* An odd number of cache lines, so that columns fall in different sets. */
+size_t neighbour_column_stride(uint32_t count)
 {
-    /* An odd number of cache lines, so that columns fall in different sets. */
     size_t groups = (count + NEIGHBOURS_GROUP - 1) / NEIGHBOURS_GROUP;
-    size_t stride = ((groups + 2) | 1) * NEIGHBOURS_GROUP;
 
-    block = memory_scratch(memory, block, stride * column_count, sizeof *block);
-    for (uint32_t column = 0; block && column < column_count; column++) {
-        float *first = block + column * stride;
+    return ((groups + 2) | 1) * NEIGHBOURS_GROUP;
+}
+
+void neighbour_columns_within(float *block, uint32_t count, void *const *columns, uint32_t column_count)
+{
+    for (uint32_t column = 0; column < column_count; column++) {
+        float *first = block + column * neighbour_column_stride(count);
 
         memset(first + count, 0, (size_t)2 * NEIGHBOURS_GROUP * sizeof *first);
         memcpy(columns[column], (const void *)&first, sizeof first);
     }
+}
+
+float *neighbour_columns(mu_memory *memory, float *block, uint32_t count, void *const *columns, uint32_t column_count)
+{
+    block = memory_scratch(memory, block, neighbour_column_stride(count) * column_count, sizeof *block);
+    if (block)
+        neighbour_columns_within(block, count, columns, column_count);
     return block;
 }
 

@@ -65,6 +65,10 @@ void neighbour_sort_free(neighbour_sort *sort);
  */
 float *neighbour_columns(mu_memory *memory, float *block, uint32_t count, void *const *columns, uint32_t column_count);
 
+/* The same in a block of the caller's, with room for a stride of floats a column. */
+size_t neighbour_column_stride(uint32_t count);
+void neighbour_columns_within(float *block, uint32_t count, void *const *columns, uint32_t column_count);
+
 /* The key of a place among the bodies of a size class. */
 static inline uint32_t neighbour_key(const neighbours *grid, const size_class *size, vec2 place)
 {
