@@ -74,6 +74,7 @@ $(GENERATED)/openapi.json: $(GENERATED)/schema.pb proto/tools/generate_openapi.p
 	@$(PYTHON) -B proto/tools/generate_openapi.py $< $@
 
 $(call objects,api/rest/openapi.c): $(GENERATED)/openapi.json
+$(call objects,service/store/postgres.c): service/store/postgres.sql
 $(call objects,proto/support/descriptor_set.c): $(GENERATED)/schema.pb
 $(call objects,$(GENERATED_SOURCES)): WARNINGS :=
 $(call objects,sim/view/capture.c sim/view/frames.c): EXACT += -ftree-vectorize -fno-trapping-math

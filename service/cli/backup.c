@@ -58,13 +58,14 @@ static int backup(const arguments *given)
     if (strcmp(address, "memory") == 0 || strcmp(target, "memory") == 0)
         return command_misused(given, "a store in memory can be neither copied nor copied to");
     store *source = store_open(address, STORE_READ_ONLY, &error);
-    bool copied = source != NULL && copy_to_file(source, target, &memory, &totals, &error);
+    bool copied = source != NULL && (store_is_shared(target) ? copy_to(source, target, &totals, &error)
+                                                             : copy_to_file(source, target, &memory, &totals, &error));
     store_close(source);
     arena_clear(&memory);
     if (!copied)
         return command_failed(given, &error);
     printf("copied %" PRIu64 " world%s, %" PRIu64 " bytes, to %s\n", totals.worlds, totals.worlds == 1 ? "" : "s",
-           totals.bytes, target);
+           totals.bytes, store_is_shared(target) ? "the database" : target);
     return EXIT_SUCCESS;
 }
 
@@ -76,6 +77,7 @@ const command BACKUP_COMMAND = {
     .max_operands = 1,
     .options = OPTIONS,
     .option_count = COUNT_OF(OPTIONS),
-    .notes = "TARGET is a new file. To restore, start a server on it: muster serve --store TARGET",
+    .notes = "TARGET is a new file, or the postgresql:// URL of a database that Muster has not used.\n"
+             "To restore, start a server on it: muster serve --store TARGET",
     .run = backup,
 };

@@ -45,5 +45,6 @@ bool store_admit(store_batch *batch, const store_world *stored);
 
 store *memory_store_open(mu_error *error);
 store *sqlite_store_open(const char *path, store_mode mode, mu_error *error);
+store *postgres_store_open(const char *url, store_mode mode, mu_error *error);
 
 #endif

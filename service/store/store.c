@@ -77,10 +77,19 @@ void store_init(store *store, const store_backend *backend)
     pthread_mutex_init(&store->view.turn, NULL);
 }
 
+/* A mistyped URL counts too, or it would be taken for a file and be quoted in an error. */
+bool store_is_shared(const char *address)
+{
+    return strstr(address, "://") != NULL || strncmp(address, "postgresql:", strlen("postgresql:")) == 0 ||
+           strncmp(address, "postgres:", strlen("postgres:")) == 0;
+}
+
 store *store_open(const char *address, store_mode mode, mu_error *error)
 {
     if (strcmp(address, "memory") == 0)
         return memory_store_open(error);
+    if (store_is_shared(address))
+        return postgres_store_open(address, mode, error);
     return sqlite_store_open(address, mode, error);
 }
 

@@ -89,7 +89,10 @@ typedef enum store_mode {
     STORE_READ_ONLY,  /* works beside a running server */
 } store_mode;
 
-/* `address` is "memory" or the path of a SQLite file. */
+/* Whether the address is a database's URL, which many servers may open at once. It may hold a password. */
+bool store_is_shared(const char *address);
+
+/* `address` is "memory", a postgresql:// URL, or the path of a SQLite file. */
 store *store_open(const char *address, store_mode mode, mu_error *error);
 void store_close(store *store);
 

@@ -1,17 +1,33 @@
-/* What every back end must do. Each check runs against each of them. */
+/* What every back end must do. Each check runs against each of them: against PostgreSQL when
+ * MUSTER_TEST_POSTGRES is the URL of a database to play in, as it is in `make cluster`. */
 #include "service/store/store.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "service/store/postgres_session.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
+/* The address of an empty schema, or NULL. */
+static const char *fresh_postgres(void)
+{
+    static const char RENEW[] = "DROP SCHEMA IF EXISTS conformance CASCADE; CREATE SCHEMA conformance";
+    postgres_session session = {getenv("MUSTER_TEST_POSTGRES"), 60000};
+
+    if (session.url == NULL)
+        return NULL;
+    REQUIRE(postgres_connect(&session, NULL, NULL) && postgres_done(postgres_query(&session, RENEW, NULL, 0, NULL)));
+    postgres_disconnect(&session);
+    return arena_print(test_arena(), "%s?options=-csearch_path%%3Dconformance", session.url);
+}
+
 static void on_every_back_end(void (*check)(store *))
 {
-    const char *addresses[] = {"memory", scratch_path("muster.db")};
+    const char *addresses[] = {"memory", scratch_path("muster.db"), fresh_postgres()};
 
-    for (size_t each = 0; each < sizeof addresses / sizeof *addresses; each++) {
+    for (size_t each = 0; each < sizeof addresses / sizeof *addresses && addresses[each] != NULL; each++) {
         store *store = store_open(addresses[each], STORE_READ_WRITE, NULL);
 
         REQUIRE(store != NULL);
@@ -194,4 +210,29 @@ STORE_TEST(a_copy_expect_everything_and_never_overwrites)
     CHECK(!store_copy(target, store, &totals, &error));
     CHECK_EQUAL(error.code, MU_ALREADY_EXISTS);
     store_close(target);
+}
+
+static bool count_row(void *context, const store_row *row, mu_error *error)
+{
+    uint64_t *count = context;
+
+    (void)error;
+    return CHECK_EQUAL(row->position, (*count)++);
+}
+
+STORE_TEST(a_long_shelf_is_read_whole_and_a_view_sees_one_moment)
+{
+    store_batch batch = {.action = STORE_CREATE, .world = ALPHA};
+    uint64_t count = 0;
+
+    for (uint64_t position = 0; position < 4100; position++)
+        put(&batch, position, "a");
+    CHECK_EQUAL(commit(store, &batch), MU_OK);
+    store_view *view = store_view_open(store, NULL);
+    /* The store in memory makes a commit wait for the view instead. */
+    if (store_is_durable(store))
+        CHECK_EQUAL(write_one(store, STORE_UPDATE, ALPHA, 4100, "later"), MU_OK);
+    CHECK(store_read_rows(view, ALPHA.uid, store_whole_shelf(STORE_ENTRIES), count_row, &count, NULL));
+    store_view_close(view);
+    CHECK_EQUAL(count, 4100);
 }
