@@ -74,7 +74,7 @@ size_t api_stream_backlog(api_call *call);
 /* Finishes the call with success once the backlog is written. api_call_fail also lets the backlog go first. */
 void api_stream_end(api_call *call);
 
-/* False on REST, where no message needs cutting into parts. */
+/* False on REST, where no message needs cutting into parts, and for a call that another node passed on from there. */
 bool api_stream_limits_message_size(const api_call *call);
 
 enum {

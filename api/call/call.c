@@ -40,7 +40,7 @@ bool api_call_forwarded(const api_call *call)
 
 bool api_stream_limits_message_size(const api_call *call)
 {
-    return call->operations->transport == API_GRPC;
+    return call->operations->transport == API_GRPC && !call->wants_whole;
 }
 
 void api_call_listen(api_call *call, const api_call_listener *listener, void *context)

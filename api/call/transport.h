@@ -69,7 +69,8 @@ struct api_call {
     const schema_method *method;
     const api_rights *rights;
     bool forwarded;
-    bool unreported; /* not a call of a method, so not for the observer */
+    bool wants_whole; /* messages, since it was forwarded from REST */
+    bool unreported;  /* not a call of a method, so not for the observer */
     double started;
     api_buffer body;
     size_t buffered_bytes; /* its share of the server's */

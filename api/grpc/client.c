@@ -7,7 +7,7 @@
 #include "api/access/certificate.h"
 #include "api/address.h"
 #include "api/call/encoding.h"
-#include "api/grpc/core.h"
+#include "api/grpc/dialling.h"
 #include "proto/support/message.h"
 
 enum {
@@ -28,15 +28,10 @@ struct api_client_stream {
     const api_client *client;
     const schema_method *method;
     grpc_completion_queue *queue;
-    grpc_call *call;
+    api_dialled dialled;
     bool greeting, hearing, sending, reading, ending;
     bool sent_all, read_all;
-    grpc_metadata request_headers[2];
-    grpc_metadata_array headers, trailers;
     grpc_byte_buffer *incoming;
-    grpc_status_code status;
-    grpc_slice status_text;
-    char authorization[API_MAX_TOKEN_LENGTH + sizeof "Bearer "];
 };
 
 static grpc_channel_credentials *make_credentials(const api_client_options *options, mu_error *error)
@@ -62,7 +57,9 @@ static bool connect_channel(api_client *client, const api_client_options *option
         api_grpc_number(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, LONGEST_RECONNECT_MS),
         api_grpc_number(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1),
         api_grpc_number(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
+        {GRPC_ARG_STRING, (char *)GRPC_SSL_TARGET_NAME_OVERRIDE_ARG, .value.string = (char *)options->server_name},
     };
+    const size_t count = sizeof arguments / sizeof *arguments - (options->server_name == NULL);
     api_address address;
 
     if (!api_address_parse(options->address, &address, error))
@@ -71,8 +68,7 @@ static bool connect_channel(api_client *client, const api_client_options *option
     if (credentials == NULL)
         return false;
     api_address_format("", address.host, address.port, client->address);
-    client->channel = grpc_channel_create(client->address, credentials,
-                                          &(grpc_channel_args){sizeof arguments / sizeof *arguments, arguments});
+    client->channel = grpc_channel_create(client->address, credentials, &(grpc_channel_args){count, arguments});
     grpc_channel_credentials_release(credentials);
     return true;
 }
@@ -113,7 +109,7 @@ static gpr_timespec after_ms(int milliseconds)
 
 static bool start_batch(api_client_stream *stream, bool *out, const grpc_op *operations, size_t count)
 {
-    *out = grpc_call_start_batch(stream->call, operations, count, out, NULL) == GRPC_CALL_OK;
+    *out = grpc_call_start_batch(stream->dialled.call, operations, count, out, NULL) == GRPC_CALL_OK;
     return *out;
 }
 
@@ -132,23 +128,56 @@ static grpc_metadata header(const char *key, const char *value)
     return (grpc_metadata){.key = grpc_slice_from_static_string(key), .value = grpc_slice_from_static_string(value)};
 }
 
-static bool greet(api_client_stream *stream, const char *token)
+void api_dial(api_dialled *self, const api_client *client, grpc_completion_queue *queue,
+              const api_dial_options *options)
 {
-    grpc_op greeting = {.op = GRPC_OP_SEND_INITIAL_METADATA,
-                        .data.send_initial_metadata.metadata = stream->request_headers};
-    const grpc_op hearing = {.op = GRPC_OP_RECV_INITIAL_METADATA,
-                             .data.recv_initial_metadata.recv_initial_metadata = &stream->headers};
-    const grpc_op ending = {.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
-                            .data.recv_status_on_client = {&stream->trailers, &stream->status, &stream->status_text}};
-    size_t *count = &greeting.data.send_initial_metadata.count;
+    const char *token = options->token != NULL ? options->token : client->token;
+    size_t count = 0;
 
-    snprintf(stream->authorization, sizeof stream->authorization, "Bearer %s", token);
+    snprintf(self->authorization, sizeof self->authorization, "Bearer %s", token);
     if (token[0] != '\0')
-        stream->request_headers[(*count)++] = header("authorization", stream->authorization);
-    if (stream->client->forwarding)
-        stream->request_headers[(*count)++] = header(API_GRPC_FORWARDED_KEY, "1");
-    return start_batch(stream, &stream->greeting, &greeting, 1) && start_batch(stream, &stream->hearing, &hearing, 1) &&
-           start_batch(stream, &stream->ending, &ending, 1);
+        self->request_headers[count++] = header("authorization", self->authorization);
+    if (client->forwarding)
+        self->request_headers[count++] = header(API_GRPC_FORWARDED_KEY, options->whole_messages ? API_GRPC_WHOLE : "1");
+    self->greeting =
+        (grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA, .data.send_initial_metadata = {count, self->request_headers}};
+    self->hearing = (grpc_op){.op = GRPC_OP_RECV_INITIAL_METADATA, .data.recv_initial_metadata = {&self->headers}};
+    self->ending = (grpc_op){.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
+                             .data.recv_status_on_client = {&self->trailers, &self->status, &self->status_text}};
+    self->call = grpc_channel_create_call(client->channel, NULL, GRPC_PROPAGATE_DEFAULTS, queue,
+                                          grpc_slice_from_static_string(options->method->grpc_path), NULL,
+                                          options->deadline, NULL);
+}
+
+void api_dialled_read_status(const api_dialled *self, mu_error *error)
+{
+    char text[sizeof error->message];
+
+    api_grpc_text(self->status_text, text, sizeof text);
+    mu_fail(error, (mu_code)self->status, "%s", text);
+    api_grpc_metadata(&self->trailers, API_GRPC_FIELD_KEY, error->field, sizeof error->field);
+}
+
+bool api_status_says_unreached(const mu_error *error)
+{
+    return error->code == MU_UNAVAILABLE &&
+           (strncmp(error->message, "failed to connect", strlen("failed to connect")) == 0 ||
+            strncmp(error->message, "DNS resolution failed", strlen("DNS resolution failed")) == 0);
+}
+
+void api_dialled_free(api_dialled *self)
+{
+    grpc_metadata_array_destroy(&self->headers);
+    grpc_metadata_array_destroy(&self->trailers);
+    grpc_slice_unref(self->status_text);
+    grpc_call_unref(self->call);
+}
+
+static bool greet(api_client_stream *stream)
+{
+    return start_batch(stream, &stream->greeting, &stream->dialled.greeting, 1) &&
+           start_batch(stream, &stream->hearing, &stream->dialled.hearing, 1) &&
+           start_batch(stream, &stream->ending, &stream->dialled.ending, 1);
 }
 
 static api_client_stream *start_call(api_client *client, const schema_method *method, const char *token, int timeout_ms,
@@ -163,10 +192,9 @@ static api_client_stream *start_call(api_client *client, const schema_method *me
     stream->client = client;
     stream->method = method;
     stream->queue = grpc_completion_queue_create_for_pluck(NULL);
-    stream->call = grpc_channel_create_call(client->channel, NULL, GRPC_PROPAGATE_DEFAULTS, stream->queue,
-                                            grpc_slice_from_static_string(method->grpc_path), NULL,
-                                            after_ms(timeout_ms > 0 ? timeout_ms : -1), NULL);
-    if (greet(stream, token != NULL ? token : client->token))
+    api_dial(&stream->dialled, client, stream->queue,
+             &(api_dial_options){method, token, after_ms(timeout_ms > 0 ? timeout_ms : -1)});
+    if (greet(stream))
         return stream;
     api_client_stream_close(stream);
     mu_fail(error, MU_INVALID_ARGUMENT, "the token holds a character that cannot be sent, such as a line end");
@@ -206,19 +234,16 @@ void api_client_finish_sending(api_client_stream *stream)
 
 static api_received take_status(api_client_stream *stream, mu_error *error)
 {
-    char text[sizeof error->message];
+    mu_error status;
 
     await_batch(stream, &stream->ending, -1);
-    if (stream->status == GRPC_STATUS_OK)
+    api_dialled_read_status(&stream->dialled, &status);
+    if (status.code == MU_OK)
         return API_RECEIVED_END;
-    api_grpc_text(stream->status_text, text, sizeof text);
-    if (stream->status == GRPC_STATUS_UNAVAILABLE &&
-        strncmp(text, "failed to connect", strlen("failed to connect")) == 0)
-        mu_fail(error, MU_UNAVAILABLE, "cannot reach %s: %s", stream->client->address, text);
-    else
-        mu_fail(error, (mu_code)stream->status, "%s", text);
+    if (api_status_says_unreached(&status))
+        mu_fail(&status, MU_UNAVAILABLE, "cannot reach %s: %s", stream->client->address, status.message);
     if (error != NULL)
-        api_grpc_metadata(&stream->trailers, API_GRPC_FIELD_KEY, error->field, sizeof error->field);
+        *error = status;
     return API_RECEIVED_ERROR;
 }
 
@@ -254,7 +279,7 @@ api_received api_client_receive(api_client_stream *stream, int timeout_ms, arena
 
 void api_client_cancel(api_client_stream *stream)
 {
-    grpc_call_cancel(stream->call, NULL);
+    grpc_call_cancel(stream->dialled.call, NULL);
 }
 
 void api_client_stream_close(api_client_stream *stream)
@@ -268,10 +293,7 @@ void api_client_stream_close(api_client_stream *stream)
     for (size_t index = 0; index < sizeof batches / sizeof *batches; index++)
         await_batch(stream, batches[index], -1);
     grpc_byte_buffer_destroy(stream->incoming);
-    grpc_metadata_array_destroy(&stream->headers);
-    grpc_metadata_array_destroy(&stream->trailers);
-    grpc_slice_unref(stream->status_text);
-    grpc_call_unref(stream->call);
+    api_dialled_free(&stream->dialled);
     grpc_completion_queue_shutdown(stream->queue);
     grpc_completion_queue_destroy(stream->queue);
     free(stream);

@@ -15,6 +15,7 @@ typedef struct api_client_options {
     const char *token;   /* optional */
     bool tls;
     const char *authority_path; /* PEM certificates to trust, which implies TLS; NULL: the system's */
+    const char *server_name;    /* optional: the name that the certificate must have, in place of the host */
     bool forwarding;            /* marks each call as passed on by a node: see api_call_forwarded */
 } api_client_options;
 

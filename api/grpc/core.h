@@ -8,6 +8,7 @@
 
 #define API_GRPC_FIELD_KEY "muster-field-bin" /* a trailer: the path of the field at fault */
 #define API_GRPC_FORWARDED_KEY "muster-forwarded"
+#define API_GRPC_WHOLE "whole" /* as its value: the call came from REST, where no message is cut into parts */
 
 grpc_arg api_grpc_number(const char *key, size_t value);
 

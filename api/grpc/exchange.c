@@ -185,6 +185,7 @@ static bool admit(rpc_exchange *exchange, mu_error *error)
     if (!authenticate(exchange, error))
         return false;
     call->forwarded = api_grpc_metadata(&exchange->metadata, API_GRPC_FORWARDED_KEY, text, sizeof text);
+    call->wants_whole = call->forwarded && strcmp(text, API_GRPC_WHOLE) == 0;
     if (call->method != NULL)
         return api_call_admit(call, error);
     api_grpc_text(exchange->details.method, text, sizeof text);
