@@ -11,7 +11,7 @@ const char *creation_name(const host_call *call, request_mark mark, const char *
 
     if (!text_is_empty(wanted_id))
         return wanted_id;
-    uint64_t bits = mark.key != 0 ? XXH3_64bits_withSeed(source, strlen(source), mark.key) : registry_random_bits();
+    uint64_t bits = mark.key != 0 ? XXH3_64bits_withSeed(source, strlen(source), mark.key) : host_random_bits();
     return arena_print(call->arena, "w-%012" PRIx64, bits >> 16);
 }
 

@@ -9,6 +9,12 @@
 #define IDLE_LOOKS 4
 #define MIN_IDLE_LOOK_NS (10 * MILLISECOND_NS)
 
+/* Hosts that share a store cannot agree on an order of keys, so each key has one of these places. */
+#define SHARED_KEY_SLOTS (1u << 20)
+
+/* Hosts that start together make the same record. */
+#define DELETIONS_UID 1
+
 typedef struct key_commit {
     commit commit;
     resident *resident;
@@ -19,14 +25,15 @@ void deletion_load_keys(host *host, store_view *view, const store_world *record)
     mu_error error;
 
     host->deletions_record = *record;
-    if (!store_read_rows(view, record->uid, store_whole_shelf(STORE_ANSWERS), keys_load, &host->deletions, &error))
+    if (!host->options.shared &&
+        !store_read_rows(view, record->uid, store_whole_shelf(STORE_ANSWERS), keys_load, &host->deletions, &error))
         api_log_print(&host->options.log, API_LOG_WARNING, "the keys of earlier deletions are lost: %s", error.message);
 }
 
 /* If this fails, the keys last only as long as the process. */
 void deletion_prepare_store(host *host)
 {
-    store_batch creation = {.action = STORE_CREATE, .world = {registry_random_bits(), 1, DELETIONS_NAME}};
+    store_batch creation = {.action = STORE_CREATE, .world = {DELETIONS_UID, 1, DELETIONS_NAME}};
 
     if (host->deletions_record.name[0] != '\0')
         return;
@@ -34,10 +41,43 @@ void deletion_prepare_store(host *host)
     store_commit(host->options.store, &creation);
 }
 
+static request_mark mark_with_id(request_mark mark, const char *id)
+{
+    return (request_mark){XXH3_64bits_withSeed(id, strlen(id), mark.key) | 1, mark.request};
+}
+
 static request_mark mark_in_world(const errand *errand)
 {
-    return (request_mark){XXH3_64bits_withSeed(errand->target, strlen(errand->target), errand->mark.key) | 1,
-                          errand->mark.request};
+    return mark_with_id(errand->mark, errand->target);
+}
+
+static uint64_t shared_slot(request_mark mark)
+{
+    return (mark.key >> 1) % SHARED_KEY_SLOTS;
+}
+
+static void share_key(const errand *errand, store_batch *batch)
+{
+    keys alone = {.first_position = shared_slot(mark_in_world(errand))};
+
+    keys_remember(&alone, mark_in_world(errand), errand->call->response, NULL, batch);
+    keys_free(&alone);
+}
+
+bool host_recall_deletion(host *self, host_call *call)
+{
+    const request_mark mark = mark_with_id(keys_mark(call), call->world);
+    const store_range slot = {STORE_ANSWERS, shared_slot(mark), shared_slot(mark)};
+    store_view *view = store_view_open(self->options.store, &call->error);
+    keys found = {0};
+
+    if (view == NULL)
+        return true;
+    bool read = store_read_rows(view, self->deletions_record.uid, slot, keys_load, &found, &call->error);
+    store_view_close(view);
+    bool settled = !read || keys_repeat(&found, mark, call);
+    keys_free(&found);
+    return settled;
 }
 
 static void free_key_commit(commit *commit)
@@ -59,8 +99,11 @@ static commit *remember_key(resident *resident, errand *errand)
     *self = (key_commit){{{.world = host->deletions_record}, &resident->journal.lane, free_key_commit}, resident};
     pthread_mutex_lock(&host->lock);
     if (keys_begin(&host->deletions, mark_in_world(errand)))
-        keys_remember(&host->deletions, mark_in_world(errand), errand->call->response, NULL, &self->commit.batch);
+        keys_remember(&host->deletions, mark_in_world(errand), errand->call->response, NULL,
+                      host->options.shared ? NULL : &self->commit.batch);
     pthread_mutex_unlock(&host->lock);
+    if (host->options.shared)
+        share_key(errand, &self->commit.batch);
     resident_retain(resident);
     return &self->commit;
 }

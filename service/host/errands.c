@@ -140,6 +140,7 @@ void errand_deliver(resident *resident, letter *letter)
     }
     atomic_fetch_sub(&resident->waiting_calls, 1);
     if (resident->phase == PHASE_GONE) {
+        self->saw_deletion = resident->failure.code == MU_NOT_FOUND;
         errand_dispatch(self);
         return;
     }

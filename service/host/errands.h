@@ -28,7 +28,8 @@ struct errand {
     const char *target; /* the id of the world that it goes to */
     const void *request;
     request_mark mark;
-    bool changed; /* the world, so it cannot simply be tried again */
+    bool changed;      /* the world, so it cannot simply be tried again */
+    bool saw_deletion; /* of its world, which is therefore on no other host either */
 
     /* Changes and steps. */
     Pb__Input *const *inputs;

@@ -50,18 +50,6 @@ static bool take_census(host *host, census *census, mu_error *error)
     return listed;
 }
 
-/* The higher fence shuts out whoever owned the world before. */
-static bool adopt(host *host, store_world record, mu_error *error)
-{
-    record.fence++;
-    resident *adopted = registry_adopt(host, &record, error);
-    if (adopted == NULL)
-        return false;
-    recovery_adopt(adopted);
-    resident_release(adopted);
-    return true;
-}
-
 static bool start(host *host, mu_error *error)
 {
     census census = {0};
@@ -72,8 +60,11 @@ static bool start(host *host, mu_error *error)
         host->committer = committer_create(host->options.store, error);
         started = host->committer != NULL;
     }
-    for (uint32_t index = 0; started && index < census.worlds.count; index++)
-        started = adopt(host, census.worlds.items[index], error);
+    for (uint32_t index = 0; started && !host->options.shared && index < census.worlds.count; index++) {
+        /* The higher fence shuts out whoever owned the world before. */
+        census.worlds.items[index].fence++;
+        started = host_adopt(host, &census.worlds.items[index], error);
+    }
     LIST_FREE(&census.memory, &census.worlds);
     return started;
 }

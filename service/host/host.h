@@ -85,6 +85,7 @@ typedef struct host_options {
     world_options worlds; /* for `simd` and `extensions`; the host sets the rest */
     host_observer observer;
     api_log log;
+    bool shared; /* other hosts use the store too: see tenancy.h */
 } host_options;
 
 /* Finds the stored worlds and starts to load them. Calls may be made at once: they wait for their world. */

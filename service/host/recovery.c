@@ -92,6 +92,9 @@ static void fail_world(resident *resident, const mu_error *cause)
     resident_enter(resident, PHASE_FAILED, cause);
     resident_set_world(resident, NULL);
     resident->view.running = false;
+    /* Some of them may answer for changes that never reached the store. */
+    if (resident->stored)
+        keys_free(&resident->keys);
     if (resident->stored && cause->code == MU_UNAVAILABLE)
         resident->retry_due_ns = clock_now_ns() + RETRY_NS;
     if (is_news)
@@ -217,8 +220,9 @@ static void begin_load(resident *resident, bool at_start)
     job_start(resident, &self->job);
 }
 
-void recovery_adopt(resident *resident)
+void recovery_adopt(resident *resident, letter *letter)
 {
+    (void)letter;
     resident->stored = true;
     begin_load(resident, true);
 }

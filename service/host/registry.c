@@ -6,7 +6,7 @@
 #include "service/host/resident.h"
 #include "sim/core/random.h"
 
-uint64_t registry_random_bits(void)
+uint64_t host_random_bits(void)
 {
     uint64_t bits = 0;
 
@@ -64,19 +64,34 @@ static resident *insert(host *host, const store_world *record, uint32_t index, m
     return added;
 }
 
-resident *registry_adopt(host *host, const store_world *record, mu_error *error)
+bool host_has_world(host *self, const char *id)
 {
     uint32_t index = 0;
 
-    pthread_mutex_lock(&host->lock);
-    search(host, record->name, &index);
-    resident *added = insert(host, record, index, error);
+    pthread_mutex_lock(&self->lock);
+    bool has = search(self, id, &index) != NULL;
+    pthread_mutex_unlock(&self->lock);
+    return has;
+}
+
+/* The letter goes under the lock, so that it is the first. No commit needs it yet. */
+bool host_adopt(host *self, const store_world *record, mu_error *error)
+{
+    resident *added = NULL;
+    uint32_t index = 0;
+
+    pthread_mutex_lock(&self->lock);
+    if (atomic_load(&self->stopping) || search(self, record->name, &index) != NULL)
+        mu_fail(error, MU_UNAVAILABLE, "world \"%s\" cannot be loaded now", record->name);
+    else
+        added = insert(self, record, index, error);
     if (added != NULL) {
-        resident_retain(added);
-        host->unready_residents++;
+        self->unready_residents++;
+        added->journal.attended.letter.deliver = recovery_adopt;
+        resident_post(added, &added->journal.attended.letter);
     }
-    pthread_mutex_unlock(&host->lock);
-    return added;
+    pthread_mutex_unlock(&self->lock);
+    return added != NULL;
 }
 
 void registry_note_ready(host *host)
@@ -103,7 +118,7 @@ void registry_remove(resident *resident)
 static bool found(host *host, errand *errand, uint32_t index, mu_error *error)
 {
     uint32_t limit = host->options.limits.max_worlds;
-    store_world record = {.uid = registry_random_bits(), .fence = 1};
+    store_world record = {.uid = host_random_bits(), .fence = 1};
 
     if (host->residents.count >= limit)
         return mu_fail(error, MU_RESOURCE_EXHAUSTED,
@@ -117,12 +132,19 @@ static bool found(host *host, errand *errand, uint32_t index, mu_error *error)
     return true;
 }
 
+bool host_fail_as_unknown(const char *id, mu_error *error)
+{
+    return mu_refuse(error, MU_NOT_FOUND, NULL, "world", "there is no world \"%.64s\"", id);
+}
+
 /* Under the lock. False if the call is over. */
 static bool route(host *host, errand *errand, resident **addressee)
 {
     mu_error *error = &errand->call->error;
     uint32_t index = 0;
 
+    if (host->options.shared && (atomic_load(&host->stopping) || !host_has_lease(host)))
+        return host_fail_as_elsewhere(error);
     if (atomic_load(&host->stopping))
         return mu_fail(error, MU_UNAVAILABLE, "the server is stopping");
     if (errand->fork_id != NULL)
@@ -132,8 +154,10 @@ static bool route(host *host, errand *errand, resident **addressee)
         return false;
     if (existing == NULL && errand->kind->founds)
         return found(host, errand, index, error);
+    if (existing == NULL && host->options.shared && !errand->saw_deletion)
+        return host_fail_as_elsewhere(error);
     if (existing == NULL)
-        return mu_refuse(error, MU_NOT_FOUND, NULL, "world", "there is no world \"%.64s\"", errand->target);
+        return host_fail_as_unknown(errand->target, error);
     if (atomic_load(&existing->waiting_calls) >= HOST_MAX_WAITING_CALLS)
         return mu_fail(error, MU_RESOURCE_EXHAUSTED, "world \"%s\" has its limit of %d calls waiting; try again later",
                        errand->target, HOST_MAX_WAITING_CALLS);

@@ -7,6 +7,8 @@
 #define HEAVY_TICK_NS (2 * MILLISECOND_NS)
 #define HEAVY_BYTES ((uint64_t)8 << 20)
 
+static const mu_error STOPPING = {.code = MU_UNAVAILABLE, .message = "the server is stopping"};
+
 static void take_turn(pool_task *task);
 
 resident *resident_create(host *host, const store_world *record)
@@ -163,13 +165,10 @@ void resident_vanish(resident *self, const mu_error *reason)
 }
 
 /* A delayed change is stamped and will apply after the restart, so its caller is told that much. */
-static void stop(resident *self)
+void resident_stop(resident *self, const mu_error *reason)
 {
-    mu_error reason;
-
-    mu_fail(&reason, MU_UNAVAILABLE, "the server is stopping");
     if (self->step != NULL)
-        ticking_end_step(self, &reason);
+        ticking_end_step(self, reason);
     if (self->phase == PHASE_LIVE && self->stored) {
         changes_conclude_with_stamps(self);
         journal_flush(self);
@@ -178,7 +177,7 @@ static void stop(resident *self)
             journal_flush(self);
         }
     }
-    resident_vanish(self, &reason);
+    resident_vanish(self, reason);
 }
 
 static void deliver_letters(resident *self, int64_t until_ns)
@@ -281,6 +280,7 @@ static void take_turn(pool_task *task)
     letters_join(&self->inbox, &self->mailbox);
     pthread_mutex_unlock(&self->lock);
 
+    tenancy_check(self);
     if (self->phase == PHASE_LIVE && now_ns >= self->tick_due_ns && self->weight == POOL_QUICK)
         memory_prefetch(world_memory(self->view.world));
     bool has_letters = self->inbox.first != NULL || self->parked.first != NULL;
@@ -288,7 +288,7 @@ static void take_turn(pool_task *task)
         attend_to_timers(self, now_ns);
     deliver_letters(self, now_ns + TURN_NS);
     if (atomic_load(&self->host->stopping) && self->phase != PHASE_GONE && self->phase != PHASE_DELETING)
-        stop(self);
+        resident_stop(self, &STOPPING);
     /* No answer waits for a tick that it does not show. */
     if (self->finished.first != NULL || self->changed)
         settle(self, now_ns);

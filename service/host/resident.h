@@ -12,6 +12,7 @@
 #include "service/host/errands.h"
 #include "service/host/follow.h"
 #include "service/host/journal.h"
+#include "service/host/tenancy.h"
 #include "service/host/timing.h"
 
 /* How long a turn goes on taking up new work before it gives way to other worlds. */
@@ -41,6 +42,7 @@ struct resident {
     letter_queue mailbox;
     atomic_uint references;
     atomic_uint waiting_calls;
+    atomic_bool forfeited; /* other hosts have taken over all that this one had */
     pool_task task;
 
     host *host;
@@ -105,6 +107,7 @@ struct host {
     keys deletions; /* the keys of deletions, which outlast their worlds */
     store_world deletions_record;
     atomic_bool stopping;
+    _Atomic int64_t lease_end_ns;
 
     _Atomic uint64_t memory_bytes;
     _Atomic uint64_t ticks;
@@ -144,16 +147,20 @@ void resident_interrupt(resident *self, const mu_error *cause);
 /* Leaves the host, and the store as it is. */
 void resident_vanish(resident *self, const mu_error *reason);
 
+/* The same, after a checkpoint. */
+void resident_stop(resident *self, const mu_error *reason);
+
+/* tenancy.c. Leaves if the host may no longer serve the world. */
+void tenancy_check(resident *resident);
+
 /* describe.c */
 uint64_t resident_hash(resident *resident);
 void resident_publish(resident *resident);
 
 /* registry.c, for any thread. A resident that is returned comes with a reference. */
 resident *registry_find(host *host, const char *id);
-resident *registry_adopt(host *host, const store_world *record, mu_error *error);
 void registry_remove(resident *resident);
 void registry_note_ready(host *host);
-uint64_t registry_random_bits(void);
 
 /* budget.c: limits that depend on the machine. */
 world_options budget_world_options(const host *host);
@@ -198,7 +205,7 @@ bool deletion_repeat(errand *errand, bool world_exists); /* under the host's loc
 void deletion_check_idle(resident *resident, int64_t now_ns);
 
 /* recovery.c */
-void recovery_adopt(resident *resident);
+void recovery_adopt(resident *resident, letter *letter);
 void recovery_roll_back(resident *resident, const mu_error *cause);
 void recovery_retry(resident *resident);
 

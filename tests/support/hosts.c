@@ -21,14 +21,20 @@ static bool commit(store *faulty, store_batch *batches, mu_error *error)
         pthread_cond_wait(&self->changed, &self->lock);
     store_fault fault = self->fault;
     pthread_mutex_unlock(&self->lock);
-    if (fault != STORE_FAILS && !self->store->backend->commit(self->store, batches, error))
+    if (fault != STORE_FAILS && fault != STORE_IS_AWAY && !self->store->backend->commit(self->store, batches, error))
         return false;
     return fault == STORE_WORKS || mu_fail(error, MU_UNAVAILABLE, "the test's disk is full");
 }
 
 static bool begin_view(store *faulty, mu_error *error)
 {
-    return host_of(faulty)->store->backend->begin_view(host_of(faulty)->store, error);
+    test_host *self = host_of(faulty);
+
+    pthread_mutex_lock(&self->lock);
+    store_fault fault = self->fault;
+    pthread_mutex_unlock(&self->lock);
+    return fault != STORE_IS_AWAY ? self->store->backend->begin_view(self->store, error)
+                                  : mu_fail(error, MU_UNAVAILABLE, "the test's database is away");
 }
 
 static void end_view(store *faulty)

@@ -13,6 +13,7 @@ typedef enum store_fault {
     STORE_WORKS,
     STORE_FAILS,
     STORE_FAILS_AFTER_WRITING, /* as when a sync fails, or a connection drops before the answer */
+    STORE_IS_AWAY,             /* reads fail too */
     STORE_STALLS,              /* until the fault is changed */
 } store_fault;
 
