@@ -1,6 +1,6 @@
 # Tests and benchmarks. ONLY=text picks tests or benchmarks by name.
 
-.PHONY: test unit e2e embedding promises record-release manual structure sanitize races determinism bench
+.PHONY: test unit e2e cluster embedding promises record-release manual structure sanitize races determinism bench
 
 # Programs that Debian 12 does not package.
 TOOLS ?= build/tools
@@ -33,6 +33,7 @@ e2e: $(BUILD)/muster
 embedding: all libraries
 	$(PYTEST) tests/embedding
 
+<<<<<<< HEAD
 promises: all libraries
 	$(PYTEST) tests/promises
 
@@ -41,6 +42,10 @@ record-release: all libraries
 
 manual: all | $(TOOLS)
 	$(PYTEST) tests/manual
+=======
+cluster: $(BUILD)/muster $(BUILD)/unit
+	$(PYTEST) tests/cluster
+>>>>>>> 812981d (Run nodes as a cluster)
 
 structure: $(BUILD)/muster
 	$(PYTEST) tests/structure

@@ -4,7 +4,11 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "proto/support/text.h"
+#include "service/cluster/cluster.h"
+#include "service/host/tenancy.h"
 #include "service/telemetry/health.h"
 #include "service/telemetry/metrics.h"
 #include "sim/core/list.h"
@@ -13,6 +17,7 @@ struct node {
     node_options options;
     handlers parts;
     store *store;
+    cluster *cluster; /* NULL unless the store is shared */
     api_publisher *publisher;
     call_metrics calls;
     health health;
@@ -25,10 +30,12 @@ static void dispatch(void *context, api_call *call)
     static const mu_error STARTING = {.code = MU_UNAVAILABLE, .message = "the server is starting; try again shortly"};
     node *self = context;
 
-    if (atomic_load(&self->assembled))
-        handlers_dispatch(&self->parts, call);
-    else
+    if (!atomic_load(&self->assembled))
         api_call_fail(call, &STARTING);
+    else if (self->cluster != NULL)
+        cluster_dispatch(self->cluster, call);
+    else
+        handlers_dispatch(&self->parts, call);
 }
 
 static void observe(void *context, const api_call_report *report)
@@ -52,10 +59,25 @@ static void serve_liveness(void *context, const char *path, api_page *page)
     serve_verdict(health_why_not_alive(&((node *)context)->health, clock_now_ns()), page);
 }
 
+static const char *why_not_ready(const node *self)
+{
+    const char *complaint = health_why_not_ready(&self->health, clock_now_ns());
+
+    return complaint != NULL || host_has_lease(self->parts.host) ? complaint : "no lease from the database\n";
+}
+
+static void update_grpc_health(void *context)
+{
+    node *self = context;
+
+    if (self->parts.server != NULL)
+        api_server_set_ready(self->parts.server, why_not_ready(self) == NULL);
+}
+
 static void serve_readiness(void *context, const char *path, api_page *page)
 {
     (void)path;
-    serve_verdict(health_why_not_ready(&((node *)context)->health, clock_now_ns()), page);
+    serve_verdict(why_not_ready(context), page);
 }
 
 static void serve_metrics(void *context, const char *path, api_page *page)
@@ -74,7 +96,8 @@ static void serve_metrics(void *context, const char *path, api_page *page)
                                             .server = api_server_describe(self->parts.server),
                                             .publisher = api_publisher_describe(self->publisher),
                                             .threads = pool_threads(self->parts.pool),
-                                            .ready = health_why_not_ready(&self->health, clock_now_ns()) == NULL});
+                                            .cluster = self->cluster,
+                                            .ready = why_not_ready(self) == NULL});
     *page = (api_page){200, METRICS_CONTENT_TYPE, text.data, text.size, .free_body = true};
     if (text.failed) {
         api_buffer_free(&text);
@@ -134,6 +157,7 @@ static bool open_worlds(node *self, mu_error *error)
         return false;
     parts->host = host_open(&(host_options){.pool = parts->pool,
                                             .store = self->store,
+                                            .shared = store_is_shared(options->store_address),
                                             .limits = options->host_limits,
                                             .worlds = {.simd = options->simd, .extensions = options->extensions},
                                             .observer = streams_observer(parts->streams),
@@ -142,6 +166,52 @@ static bool open_worlds(node *self, mu_error *error)
     if (parts->host != NULL)
         streams_start(parts->streams, parts->host);
     return parts->host != NULL;
+}
+
+static void find_peer_address(const node *self, char text[API_URL_SIZE])
+{
+    const char *given = self->options.peer_address;
+    api_address address = api_server_describe(self->parts.server).grpc;
+    api_address whole;
+    mu_error ignored;
+
+    /* A bare IPv6 address has colons too. */
+    if (given != NULL && (given[0] == '[' || strchr(given, ':') == strrchr(given, ':')) &&
+        api_address_parse(given, &whole, &ignored))
+        address = whole;
+    else if (given != NULL)
+        snprintf(address.host, sizeof address.host, "%.*s", (int)strcspn(given + (given[0] == '['), "]"),
+                 given + (given[0] == '['));
+    else if (api_host_is_wildcard(address.host))
+        gethostname(address.host, sizeof address.host - 1);
+    api_address_format("", address.host, address.port, text);
+}
+
+static bool join_cluster(node *self, mu_error *error)
+{
+    const node_options *options = &self->options;
+    const char *authority_path =
+        options->peer_authority_path != NULL ? options->peer_authority_path : options->policy.certificate_path;
+    cluster_options joining = {.service = &self->parts,
+                               .database_url = options->store_address,
+                               .lease_seconds = options->lease_seconds,
+                               .dialling = {.authority_path = authority_path, .server_name = options->peer_name},
+                               .lease_changed = update_grpc_health,
+                               .context = self,
+                               .log = logger_as_log(options->logger)};
+    char address[API_URL_SIZE];
+
+    if (!store_is_shared(options->store_address))
+        return true;
+    find_peer_address(self, address);
+    /* Settings that cannot work are found now, and not at the first call for another node. */
+    joining.address = joining.dialling.address = address;
+    api_client *trial = api_client_open(&joining.dialling, error);
+    api_client_close(trial);
+    self->cluster = trial != NULL ? cluster_open(&joining, error) : NULL;
+    if (self->cluster != NULL)
+        logger_write(options->logger, API_LOG_INFO, "joined the cluster", LOG_FIELDS("peerAddress", address));
+    return self->cluster != NULL;
 }
 
 node *node_start(const node_options *options, mu_error *error)
@@ -157,7 +227,8 @@ node *node_start(const node_options *options, mu_error *error)
     self->parts.pool = pool_create(options->threads, error);
     if (self->parts.pool != NULL)
         health_start(&self->health, self->parts.pool);
-    if (self->parts.pool == NULL || !open_listeners(self, error) || !open_worlds(self, error)) {
+    if (self->parts.pool == NULL || !open_listeners(self, error) || !open_worlds(self, error) ||
+        !join_cluster(self, error)) {
         node_stop(self);
         return NULL;
     }
@@ -175,7 +246,7 @@ static void wake(host_call *call)
     sem_post(call->context);
 }
 
-bool node_create_world(node *self, const Pb__Scenario *scenario, mu_error *error)
+static bool create_world(node *self, const Pb__Scenario *scenario, mu_error *error)
 {
     arena memory = {0};
     sem_t done;
@@ -191,11 +262,27 @@ bool node_create_world(node *self, const Pb__Scenario *scenario, mu_error *error
     return error->code == MU_OK;
 }
 
+bool node_create_world(node *self, const Pb__Scenario *scenario, mu_error *error)
+{
+    Pb__Scenario named = *scenario;
+    arena memory = {0};
+
+    if (self->cluster == NULL)
+        return create_world(self, scenario, error);
+    if (text_is_empty(named.id))
+        named.id = (char *)host_make_up_id(&(host_call){.arena = &memory});
+    const bool reserved = cluster_reserve(self->cluster, named.id, error);
+    const bool made = reserved && create_world(self, &named, error);
+    if (reserved)
+        cluster_unreserve(self->cluster);
+    arena_clear(&memory);
+    return made;
+}
+
 static void enter_stage(node *self, health_stage stage)
 {
     atomic_store(&self->health.stage, stage);
-    if (self->parts.server != NULL)
-        api_server_set_ready(self->parts.server, stage == HEALTH_SERVING);
+    update_grpc_health(self);
 }
 
 void node_declare_ready(node *self)
@@ -226,8 +313,15 @@ void node_stop(node *self)
     const handlers *parts = &self->parts;
 
     enter_stage(self, HEALTH_STOPPING);
+    if (self->cluster != NULL)
+        cluster_drain(self->cluster, self->options.drain_seconds);
     if (parts->host != NULL)
         host_stop(parts->host);
+    if (self->cluster != NULL) {
+        cluster_leave(self->cluster);
+        api_server_stop(parts->server);
+        cluster_close(self->cluster);
+    }
     if (parts->server != NULL)
         api_server_destroy(parts->server);
     /* The publisher may hold frames, which are on the streams' account. */

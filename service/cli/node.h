@@ -24,6 +24,13 @@ typedef struct node_options {
     uint32_t max_subscribers;
     uint64_t max_frame_bytes;
     logger *logger;
+
+    /* For a store that is shared. The three texts are optional. */
+    const char *peer_address; /* HOST or HOST:PORT */
+    const char *peer_authority_path;
+    const char *peer_name;
+    uint32_t lease_seconds;
+    uint32_t drain_seconds;
 } node_options;
 
 /* It serves calls on return, while stored worlds load. Block signals first. */
@@ -47,7 +54,7 @@ typedef struct node_addresses {
 
 node_addresses node_get_addresses(const node *self);
 
-/* Ends streams and steps, checkpoints every world, and frees the node. */
+/* Ends streams and steps, checkpoints every world, hands them over if it is in a cluster, and frees the node. */
 void node_stop(node *self);
 
 #endif

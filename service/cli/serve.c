@@ -30,6 +30,11 @@ enum {
     ALLOW_HOST,
     TLS_CERTIFICATE,
     TLS_KEY,
+    PEER_ADDRESS,
+    PEER_CA,
+    PEER_NAME,
+    LEASE_SECONDS,
+    DRAIN_SECONDS,
     MAX_WORLDS,
     MAX_AGENTS,
     MAX_MEMORY,
@@ -54,7 +59,8 @@ static const option OPTIONS[] = {
     [GRPC] = {"grpc", OPTION_TEXT, "ADDRESS", "gRPC", "127.0.0.1:50051"},
     [NNG] = {"nng", OPTION_TEXT, "URL", "The shared NNG socket; with tokens, only if given", "tcp://127.0.0.1:5555"},
     [WEBSOCKET] = {"ws", OPTION_TEXT, "ADDRESS", "Each world's NNG WebSocket", "127.0.0.1:5556"},
-    [STORE] = {"store", OPTION_TEXT, "STORE", "A SQLite file, or `memory` to keep nothing", "muster.db"},
+    [STORE] = {"store", OPTION_TEXT, "STORE", "A SQLite file, postgresql://... for a cluster, or `memory`",
+               "muster.db"},
     [THREADS] = THREADS_OPTION,
     [PLUGIN] = PLUGIN_OPTION,
     [SIMD] = SIMD_OPTION,
@@ -69,6 +75,13 @@ static const option OPTIONS[] = {
                     "Answer only to this name, loopback and --advertise; repeatable"},
     [TLS_CERTIFICATE] = {"tls-cert", OPTION_TEXT, "FILE", "A PEM certificate chain: every listener speaks TLS"},
     [TLS_KEY] = {"tls-key", OPTION_TEXT, "FILE", "Its PEM private key"},
+    [PEER_ADDRESS] = {"peer-address", OPTION_TEXT, "HOST[:PORT]", "Cluster: where other nodes reach this one's gRPC"},
+    [PEER_CA] = {"peer-ca", OPTION_TEXT, "FILE", "Cluster: trust nodes by these certificates (default: --tls-cert)"},
+    [PEER_NAME] = {"peer-name", OPTION_TEXT, "NAME", "Cluster: the name in every node's certificate"},
+    [LEASE_SECONDS] = {"lease-seconds", OPTION_NUMBER, "N", "Cluster: how long a silent node keeps its worlds", "5",
+                       .min = 1, .max = 3600},
+    [DRAIN_SECONDS] = {"drain-seconds", OPTION_NUMBER, "N", "Cluster: serve this long, unready, when told to stop", "0",
+                       .max = 3600},
     [MAX_WORLDS] = {"max-worlds", OPTION_NUMBER, "N", "Worlds", "4096", A_COUNT},
     [MAX_AGENTS] = {"max-agents", OPTION_NUMBER, "N", "Agents in one world", "2000000", .min = 1,
                     .max = HOST_DEFAULT_MAX_AGENTS},
@@ -118,6 +131,10 @@ static bool check_options(const option_value *options, mu_error *error)
         if (!check_listener(options, listener, error))
             return false;
     }
+    if (store_is_shared(options[STORE].text) && listener_address(options, GRPC) == NULL)
+        return mu_fail(error, MU_INVALID_ARGUMENT, "the nodes of a cluster call each other, so --grpc cannot be off");
+    if ((options[PEER_CA].given || options[PEER_NAME].given) && !options[TLS_CERTIFICATE].given)
+        return mu_fail(error, MU_INVALID_ARGUMENT, "--peer-ca and --peer-name are for TLS; give --tls-cert too");
     return options[TLS_CERTIFICATE].given == options[TLS_KEY].given ||
            mu_fail(error, MU_INVALID_ARGUMENT, "--tls-cert and --tls-key go together; give both");
 }
@@ -158,6 +175,11 @@ static node_options read_options(const arguments *given, const api_tokens *token
         .max_subscribers = (uint32_t)options[MAX_SUBSCRIBERS].number,
         .max_frame_bytes = options[MAX_FRAME_MEMORY].number,
         .logger = logs,
+        .peer_address = options[PEER_ADDRESS].text,
+        .peer_authority_path = options[PEER_CA].text,
+        .peer_name = options[PEER_NAME].text,
+        .lease_seconds = (uint32_t)options[LEASE_SECONDS].number,
+        .drain_seconds = (uint32_t)options[DRAIN_SECONDS].number,
     };
 }
 

@@ -20,9 +20,13 @@ static const char *request_text(const void *request, const char *name)
 exchange *exchange_open(const handlers *service, api_call *caller)
 {
     exchange *self = ARENA_NEW(api_call_arena(caller), exchange, 1);
+    mu_error error;
 
-    if (self == NULL)
+    if (self == NULL) {
+        error_out_of_memory(&error);
+        api_call_fail(caller, &error);
         return NULL;
+    }
     self->caller = caller;
     self->service = service;
     self->method = (int)(api_call_method(caller) - schema_methods);

@@ -18,8 +18,11 @@ typedef struct exchange {
 /* It must see to it that the call is finished, usually by passing `call` to the host. */
 typedef void handler(exchange *self);
 
-/* NULL without memory. */
+/* NULL without memory, and then the call is finished. */
 exchange *exchange_open(const handlers *service, api_call *caller);
+
+/* Checks the request, and passes it to its method's handler. */
+void exchange_serve(exchange *self);
 
 static inline exchange *exchange_of(host_call *call)
 {

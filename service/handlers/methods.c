@@ -50,18 +50,24 @@ static bool admit(exchange *self, mu_error *error)
     return players_confine(self, error);
 }
 
+void exchange_serve(exchange *self)
+{
+    handler *handle = find_handler(self->method);
+
+    if (handle == NULL) {
+        mu_fail(&self->call.error, MU_UNIMPLEMENTED, "this server does not serve %s",
+                schema_methods[self->method].name);
+    } else if (admit(self, &self->call.error)) {
+        handle(self);
+        return;
+    }
+    self->call.done(&self->call);
+}
+
 void handlers_dispatch(const handlers *service, api_call *caller)
 {
     exchange *self = exchange_open(service, caller);
-    mu_error error;
 
-    if (self == NULL) {
-        error_out_of_memory(&error);
-    } else if (find_handler(self->method) == NULL) {
-        mu_fail(&error, MU_UNIMPLEMENTED, "this server does not serve %s", api_call_method(caller)->name);
-    } else if (admit(self, &error)) {
-        find_handler(self->method)(self);
-        return;
-    }
-    api_call_fail(caller, &error);
+    if (self != NULL)
+        exchange_serve(self);
 }

@@ -164,6 +164,24 @@ static void write_traffic(api_buffer *out, const metrics_sources *from)
     write_samples(out, samples, COUNT_OF(samples));
 }
 
+static void write_cluster(api_buffer *out, cluster_statistics now)
+{
+    const sample samples[] = {
+        {"muster_cluster_nodes", now.nodes, "Nodes, as this one last saw them."},
+        {"muster_cluster_unowned_worlds", now.unowned_worlds, "Stored worlds that no node has."},
+        {"muster_lease_held", now.has_lease, "1 while this node may serve."},
+        {"muster_lease_renewals_total", (double)now.renewals, "Tries to renew the lease.", "{outcome=\"ok\"}"},
+        {"muster_lease_renewals_total", (double)now.failed_renewals, NULL, "{outcome=\"failed\"}"},
+        {"muster_lease_lapses_total", (double)now.lapses, "Times that this node has had to stop serving."},
+        {"muster_takeovers_total", (double)now.takeovers, "Worlds that this node has restored from the database."},
+        {"muster_forwarded_calls_total", (double)now.forwarded, "Calls sent to a node."},
+        {"muster_forwarded_failures_total", (double)now.failed_forwards, "Those that ended UNAVAILABLE."},
+        {"muster_forwarded_calls_in_progress", (double)now.forwarding, "Those under way, streams included."},
+    };
+
+    write_samples(out, samples, COUNT_OF(samples));
+}
+
 static void write_process(api_buffer *out, const metrics_sources *from)
 {
     const process_usage usage = process_measure();
@@ -189,5 +207,7 @@ void metrics_write(api_buffer *out, const metrics_sources *sources)
         write_durations(out, sources->calls, method);
     write_worlds(out, &sources->host);
     write_traffic(out, sources);
+    if (sources->cluster != NULL)
+        write_cluster(out, cluster_get_statistics(sources->cluster));
     write_process(out, sources);
 }

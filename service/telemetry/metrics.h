@@ -6,6 +6,7 @@
 #include "api/buffer.h"
 #include "api/server.h"
 #include "muster/v1/methods.h"
+#include "service/cluster/cluster.h"
 #include "service/streams/streams.h"
 
 #define METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
@@ -34,6 +35,7 @@ typedef struct metrics_sources {
     streams_statistics streams;
     api_server_status server;
     api_publisher_status publisher;
+    cluster *cluster; /* NULL for a server on its own */
     unsigned threads;
     bool ready;
 } metrics_sources;

@@ -1,0 +1,160 @@
+#include "service/cluster/trip.h"
+
+#define RETRY_NS (100 * MILLISECOND_NS)
+
+/* Beyond the lease, for the survivors to notice and take over. */
+#define PATIENCE_NS (5 * SECOND_NS)
+
+static void run_lookup(directory_job *job)
+{
+    trip *self = CONTAINER_OF(job, trip, lookup);
+
+    self->next(self);
+}
+
+static void run_task(pool_task *task)
+{
+    trip *self = CONTAINER_OF(task, trip, task);
+
+    self->next(self);
+}
+
+void trip_begin(cluster *cluster, exchange *call, size_t size, trip_step *attempt)
+{
+    trip *self = arena_zeroed(call->call.arena, 1, size);
+
+    if (self == NULL) {
+        exchange_reply(&call->call);
+        return;
+    }
+    *self = (trip){cluster, call, call->call.world, attempt, .lookup.run = run_lookup, .task.run = run_task};
+    pthread_mutex_lock(&cluster->lock);
+    cluster->trips++;
+    pthread_mutex_unlock(&cluster->lock);
+    attempt(self);
+}
+
+static void count_out(cluster *cluster)
+{
+    pthread_mutex_lock(&cluster->lock);
+    if (--cluster->trips == 0)
+        pthread_cond_broadcast(&cluster->quieter);
+    pthread_mutex_unlock(&cluster->lock);
+}
+
+void trip_consult(trip *self, trip_step *step)
+{
+    self->next = step;
+    directory_post(self->cluster, &self->lookup);
+}
+
+void trip_work(trip *self, trip_step *step)
+{
+    self->next = step;
+    pool_post(self->exchange->service->pool, &self->task, POOL_HEAVY);
+}
+
+bool trip_retry(trip *self)
+{
+    const api_call *caller = self->exchange->caller;
+    const int64_t now_ns = clock_now_ns();
+    const bool is_first = self->give_up_ns == 0;
+
+    if (is_first)
+        self->give_up_ns = now_ns + self->cluster->lease_ns + PATIENCE_NS;
+    if (api_call_forwarded(caller) || api_call_left(caller) || now_ns >= self->give_up_ns ||
+        self->exchange->call.arena->failed)
+        return false;
+    /* Most often it is only this node's memory of the owner that was out of date. */
+    self->next = self->attempt;
+    pool_post_at(self->exchange->service->pool, &self->task, POOL_QUICK, is_first ? now_ns : now_ns + RETRY_NS);
+    return true;
+}
+
+void trip_wait(trip *self)
+{
+    if (trip_retry(self))
+        return;
+    host_fail_as_elsewhere(&self->exchange->call.error);
+    trip_end(self);
+}
+
+bool trip_check_lease(trip *self)
+{
+    static const mu_error NO_LEASE = {.code = MU_UNAVAILABLE,
+                                      .message = "this node has lost touch with the database; try again shortly"};
+
+    if (host_has_lease(self->cluster->host))
+        return true;
+    if (api_call_forwarded(self->exchange->caller))
+        trip_wait(self);
+    else
+        trip_fail(self, &NO_LEASE);
+    return false;
+}
+
+void trip_fail(trip *self, const mu_error *error)
+{
+    self->exchange->call.error = *error;
+    trip_end(self);
+}
+
+void trip_end(trip *self)
+{
+    cluster *cluster = self->cluster;
+    exchange *call = self->exchange;
+
+    if (schema_methods[call->method].server_streams && call->call.error.code == MU_OK && !call->call.arena->failed)
+        api_stream_end(call->caller);
+    else
+        exchange_reply(&call->call);
+    count_out(cluster);
+}
+
+void trip_serve(trip *self)
+{
+    cluster *cluster = self->cluster;
+
+    if (self->listening) {
+        trip_forward(self, cluster->node);
+        return;
+    }
+    exchange_serve(self->exchange);
+    count_out(cluster);
+}
+
+/* Whether the owner may have died after doing it makes no difference to a read, or to a change with a key. */
+static bool may_repeat(const exchange *call, const leg *last)
+{
+    const schema_access access = schema_methods[call->method].access;
+    const bool is_safe = access == SCHEMA_READ || access == SCHEMA_TEAM_READ || !text_is_empty(call->call.request_id);
+
+    return !last->has_streamed && (last->untouched || (is_safe && last->error.code == MU_UNAVAILABLE));
+}
+
+static void conclude_forward(trip *self)
+{
+    const leg *last = self->latest;
+    host_call *call = &self->exchange->call;
+
+    if (call->arena->failed) {
+        trip_end(self);
+        return;
+    }
+    if (last->error.code == MU_UNAVAILABLE || last->error.code == MU_NOT_FOUND)
+        roster_forget(self->cluster, self->name);
+    if (may_repeat(self->exchange, last) && trip_retry(self))
+        return;
+    call->response = last->answer;
+    trip_fail(self, &last->error);
+}
+
+void trip_forward(trip *self, uint64_t node)
+{
+    if (api_call_forwarded(self->exchange->caller)) {
+        trip_wait(self);
+        return;
+    }
+    trip_add_leg(self, node, self->exchange->method, self->exchange->request);
+    trip_launch(self, conclude_forward);
+}
