@@ -90,6 +90,7 @@ void agents_destroy(agents *self);
 
 /* How many agents a spawn asks for. */
 uint32_t agents_spawn_count(const Pb__Spawn *spawn);
+bool agents_check_spawn(agents *self, const Pb__Spawn *spawn, const mu_path *path, mu_error *error);
 bool agents_spawn(agents *self, const Pb__Spawn *spawn, const mu_path *path, uint32_t *first_id, uint32_t *count,
                   mu_error *error);
 bool agents_despawn(agents *self, const Pb__Despawn *despawn, const mu_path *path, uint32_t *count, mu_error *error);

@@ -385,13 +385,28 @@ static bool carry_out(spawning *plan, arena *arena, mu_error *error)
     return true;
 }
 
+static spawning plan_of(agents *self, const Pb__Spawn *spawn)
+{
+    return (spawning){.owner = self,
+                      .spawn = spawn,
+                      .multipliers = PB_OR_DEFAULT(spawn->multipliers, Spawn__Multipliers),
+                      .count = agents_spawn_count(spawn)};
+}
+
+bool agents_check_spawn(agents *self, const Pb__Spawn *spawn, const mu_path *path, mu_error *error)
+{
+    spawning plan = plan_of(self, spawn);
+    arena scratch = {0};
+    bool valid = prepare(&plan, &scratch, path, error);
+
+    arena_clear(&scratch);
+    return valid;
+}
+
 bool agents_spawn(agents *self, const Pb__Spawn *spawn, const mu_path *path, uint32_t *first_id, uint32_t *count,
                   mu_error *error)
 {
-    spawning plan = {.owner = self,
-                     .spawn = spawn,
-                     .multipliers = PB_OR_DEFAULT(spawn->multipliers, Spawn__Multipliers),
-                     .count = agents_spawn_count(spawn)};
+    spawning plan = plan_of(self, spawn);
     arena scratch = {0};
     bool spawned = prepare(&plan, &scratch, path, error) && carry_out(&plan, &scratch, error);
 

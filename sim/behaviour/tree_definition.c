@@ -86,8 +86,9 @@ static bool check_outcome(const Pb__TreeState *state, Pb__Transition__Outcome ou
     bool sessions = has_task(state, PB__TREE_TASK__KIND_SESSION);
     if (outcome == PB__TRANSITION__OUTCOME__OUTCOME_UNSPECIFIED)
         return mu_invalid(error, path, "on", "names no outcome; give one, or leave it out");
+    bool can_fail = commands || has_task(state, PB__TREE_TASK__KIND_SPAWN);
     if (outcome == PB__TRANSITION__OUTCOME__DONE ? commands
-                                                 : sessions || (commands && outcome == PB__TRANSITION__OUTCOME__FAILED))
+                                                 : sessions || (can_fail && outcome == PB__TRANSITION__OUTCOME__FAILED))
         return true;
     return mu_invalid(error, path, "on", "can never hold, since the state has no \"%s\" task",
                       outcome <= PB__TRANSITION__OUTCOME__FAILED ? "command" : "session");

@@ -1,4 +1,4 @@
-/* What the states of a tree do: give commands, run sessions and send signals. */
+/* What the states of a tree do: give commands, run sessions, spawn agents and send signals. */
 #include <stdio.h>
 
 #include "sim/agents/events.h"
@@ -165,6 +165,33 @@ uint32_t tasks_assignments(const runner *self, int depth)
     return count;
 }
 
+/* ---- Spawns ---- */
+
+static bool check_spawn(const trees *self, const Pb__StateTree *tree, const Pb__Spawn *task, bool against_world,
+                        const mu_path *path, mu_error *error)
+{
+    if (!PB_HAS(tree, team))
+        return mu_invalid(error, path, NULL, "reinforces a team, but this tree has no \"team\"");
+    if (task->team != 0 && task->team != tree->team)
+        return mu_invalid(error, path, "team", "is set by the tree; leave it out");
+    if (agents_spawn_count(task) > TREE_MAX_SPAWN)
+        return mu_invalid(error, path, task->n_positions > 0 ? "positions" : "count",
+                          "a task spawns at most %d agents; use several", TREE_MAX_SPAWN);
+    return !against_world || agents_check_spawn(self->world, task, path, error);
+}
+
+static bool start_spawn(runner *self, const Pb__Spawn *task)
+{
+    Pb__Spawn spawn = *task;
+    uint32_t first_id = 0;
+    uint32_t count = agents_spawn_count(task);
+    spawn.team = self->team;
+    if (mu_family_count(self->all->world->family) + count > TREE_MAX_POPULATION)
+        return false;
+    self->all->work += count;
+    return agents_spawn(self->all->world, &spawn, NULL, &first_id, &count, NULL);
+}
+
 /* ---- All kinds ---- */
 
 bool tasks_check_signal(const Pb__Signal *signal, const mu_path *path, mu_error *error)
@@ -184,8 +211,10 @@ bool tasks_check(const trees *self, const Pb__StateTree *tree, const Pb__TreeTas
         return check_session(self, tree, task->session, against_world, PATH_FIELD(path, "session"), error);
     case PB__TREE_TASK__KIND_SIGNAL:
         return tasks_check_signal(task->signal, PATH_FIELD(path, "signal"), error);
+    case PB__TREE_TASK__KIND_SPAWN:
+        return check_spawn(self, tree, task->spawn, against_world, PATH_FIELD(path, "spawn"), error);
     default:
-        return mu_invalid(error, path, NULL, "needs a \"command\", a \"session\" or a \"signal\"");
+        return mu_invalid(error, path, NULL, "needs a \"command\", a \"session\", a \"spawn\" or a \"signal\"");
     }
 }
 
@@ -199,6 +228,8 @@ static bool start(runner *self, const Pb__TreeTask *task, uint8_t depth)
         return start_command(self, task->command);
     if (task->kind_case == PB__TREE_TASK__KIND_SESSION)
         return start_session(self, task->session, depth);
+    if (task->kind_case == PB__TREE_TASK__KIND_SPAWN)
+        return start_spawn(self, task->spawn);
     const Pb__Selector *hearers = PB_OR_DEFAULT(task->signal->agents, Selector);
 
     self->all->work += 1 + (hearers->all ? mu_family_count(self->all->world->family) : hearers->n_ids);

@@ -13,6 +13,8 @@ enum {
     TREES_MAX = 256,
     TREE_MAX_STATES = 256,
     TREE_MAX_DEPTH = 6,
+    TREE_MAX_SPAWN = 1024,        /* agents from one task */
+    TREE_MAX_POPULATION = 10000,  /* beyond which no task takes a world */
     TREE_MAX_SIGNALS = 32,        /* distinct names in the transitions of one tree */
     TREES_WORK_PER_TICK = 100000, /* evaluations, and the agents and items that they visit; and one for each agent */
     /* The work of one evaluation: so much, and so much for each agent. Past it conditions do not hold and tasks fail.
