@@ -1,0 +1,165 @@
+/* What a viewer remembers between frames: what to draw and in how much detail, and how it glows, moves and trails
+ * effects. The viewer owns all of it, and none of it touches a world. Transforms are smoothed by interpolation.h.
+ *
+ * Zero a state struct for each new thing that it stands for. `seconds` is the length of the drawn frame. */
+#ifndef MUSTER_PRESENTATION_H
+#define MUSTER_PRESENTATION_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "muster/interpolation.h"
+
+/* The bits of a frame's `status` column that show. */
+enum {
+    MU_STATUS_BURNING = 2,
+    MU_STATUS_POISONED = 4,
+    MU_STATUS_SLEEPING = 8,
+    MU_STATUS_CHILLED = 16,
+    MU_STATUS_AIRBORNE = 64,
+    MU_STATUS_STRUCK = 128,
+    MU_STATUS_WINDING_UP = 256,
+    MU_STATUS_BOUND = 512,
+};
+
+/* ---- Culling, levels of detail and render slots ---- */
+
+typedef enum mu_detail {
+    MU_DETAIL_HIGH,
+    MU_DETAIL_MEDIUM,
+    MU_DETAIL_LOW,
+    MU_DETAIL_OFF,
+} mu_detail;
+
+typedef enum mu_representation {
+    MU_SHOW_NOTHING,
+    MU_SHOW_INSTANCE,
+    MU_SHOW_SIMPLE_ACTOR,
+    MU_SHOW_ACTOR,
+} mu_representation;
+
+typedef struct mu_detail_band {
+    float distance; /* metres from the camera to its far edge, which must be passed by 10% to leave it outward */
+    uint32_t cap;   /* the nearest this many stay, and the rest drop a level; 0 is no cap */
+    mu_representation representation;
+} mu_detail_band;
+
+typedef struct mu_viewer {
+    mu_vector camera;
+    mu_detail_band bands[MU_DETAIL_OFF]; /* by level */
+    bool has_region;
+    mu_vector region_min, region_max; /* a box on the ground, edges included */
+} mu_viewer;
+
+/* An agent, a projectile or a piece of loot in a frame. */
+typedef struct mu_sighting {
+    uint32_t id;     /* not that of another in the same frame */
+    uint32_t status; /* with MU_STATUS_BOUND it is always a full actor, and counts toward no cap */
+    mu_vector location;
+    float cull_distance; /* its `visual.cullDistance` */
+    bool hidden;         /* its `visual.enabled` is false */
+} mu_sighting;
+
+#define MU_NO_SLOT UINT32_MAX
+
+typedef struct mu_placement {
+    uint64_t identity; /* of this use of the slot. It is never used again */
+    uint32_t slot;     /* the lowest that was free, kept for as long as it is drawn; MU_NO_SLOT if it is not */
+    bool fresh;        /* the slot has just changed hands, so zero the state that you keep for it */
+    mu_detail detail;
+    mu_representation representation;
+} mu_placement;
+
+/* One viewer's slots, for one kind of thing. Make a new one when the world's epoch changes. */
+typedef struct mu_stage mu_stage;
+
+/* NULL when memory runs out. */
+MU_API mu_stage *mu_stage_create(void);
+MU_API void mu_stage_destroy(mu_stage *stage);
+
+/* Fills in a placement for each sighting. What is no longer among them gives up its slot. It fails only for lack of
+ * memory, and then changes nothing. */
+MU_API bool mu_stage_update(mu_stage *stage, const mu_viewer *viewer, const mu_sighting *sightings, uint32_t count,
+                            mu_placement *placements, mu_error *error);
+
+/* ---- Status ---- */
+
+/* Each is from 0 to 1. */
+typedef struct mu_status_look {
+    float hit, ice, fire, poison;
+    float health;
+    float trail; /* follows `health` down slowly, to show what has just been lost */
+    bool started;
+} mu_status_look;
+
+MU_API void mu_smooth_status(mu_status_look *look, uint32_t status, float health_fraction, float seconds);
+
+/* How far a body has faded, from 0 to 1, given the age of its death effect and its `visual.dissolveTime`. */
+MU_API float mu_dissolved(float seconds_dead, float dissolve_time);
+
+/* ---- Animation ---- */
+
+/* Numbered as Animation.Activity is. */
+typedef enum mu_activity {
+    MU_ACTIVITY_UNSPECIFIED, /* the same as idle */
+    MU_ACTIVITY_IDLE,
+    MU_ACTIVITY_MOVE,
+    MU_ACTIVITY_ATTACK,
+    MU_ACTIVITY_SLEEP,
+    MU_ACTIVITY_FALL,
+} mu_activity;
+
+/* One of `visual.animations`. */
+typedef struct mu_clip {
+    mu_activity activity;
+    float first_frame, last_frame;
+    float sample_rate, play_rate;
+    float blend_time;
+} mu_clip;
+
+enum {
+    MU_ANIMATION_SLOTS = 3
+};
+
+typedef struct mu_animation_slot {
+    mu_clip clip;
+    float frame;
+    float weight;
+} mu_animation_slot;
+
+typedef struct mu_animator {
+    mu_animation_slot slots[MU_ANIMATION_SLOTS]; /* newest first; the weights of those in use add up to 1 */
+    uint32_t slot_count;
+    mu_vector heading;
+    float pause; /* seconds for which frames stand still, since the direction of travel flipped */
+} mu_animator;
+
+MU_API mu_activity mu_activity_of(uint32_t status, mu_vector velocity);
+
+/* Blends toward the activity's clip, or failing that the idle one, and advances every slot. */
+MU_API void mu_animate(mu_animator *animator, const mu_clip *clips, size_t clip_count, mu_activity activity,
+                       mu_vector velocity, float seconds);
+
+/* ---- Effects ---- */
+
+/* One of `visual.effects`. */
+typedef struct mu_effect_rule {
+    bool attached;
+    mu_vector offset;
+    float scale;
+} mu_effect_rule;
+
+typedef struct mu_effect_place {
+    mu_transform drawn;
+    bool started;
+} mu_effect_place;
+
+/* Moves a transform by an offset in its own axes, which its scale stretches. This is how `visual.offset` applies. */
+MU_API mu_transform mu_offset_by(const mu_transform *from, mu_vector offset);
+
+/* Where to draw an effect now. `anchor` is where its parent was at the event. `parent` is as interpolated, or NULL if
+ * it has gone. */
+MU_API mu_transform mu_place_effect(mu_effect_place *place, const mu_effect_rule *rule, const mu_transform *anchor,
+                                    const mu_transform *parent);
+
+#endif
