@@ -86,7 +86,7 @@ define compile
 endef
 
 # Compiler caches do not see the files that a source embeds.
-$(call objects,$(shell grep -rl --include='*.c' '^EMBED_FILE' proto api service 2>/dev/null)): \
+$(call objects,$(shell grep -rl --include='*.c' '^ *EMBED_FILE' proto api service 2>/dev/null)): \
 	COMPILE := CCACHE_DISABLE=1 $(COMPILE) -Wa,-I$(GENERATED)
 
 $(BUILD)/objects/%.kernel.o: %.kernel.c
@@ -105,7 +105,8 @@ dist:
 clean:
 	rm -rf build
 
-include service/library/library.mk tests/tests.mk tests/fuzz/fuzz.mk tests/lint.mk tests/deploy/deploy.mk
+include service/dashboard/dashboard.mk service/library/library.mk
+include tests/tests.mk tests/browser.mk tests/fuzz/fuzz.mk tests/lint.mk tests/deploy/deploy.mk
 
 ifneq ($(filter-out $(FIRST_GOALS),$(or $(MAKECMDGOALS),all)),)
 include $(GENERATED)/stamp.mk

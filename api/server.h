@@ -31,7 +31,8 @@ typedef struct api_page {
     const char *content_type;
     const void *body;
     size_t size;
-    bool free_body; /* from malloc; otherwise it is static */
+    bool free_body;              /* from malloc; otherwise it is static */
+    const char *security_policy; /* a Content-Security-Policy, or NULL */
 } api_page;
 
 /* A GET route beside the methods. /openapi.json is built in. */

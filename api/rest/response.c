@@ -154,6 +154,8 @@ enum MHD_Result rest_send_page(rest_exchange *exchange)
     if (response != NULL) {
         MHD_add_response_header(response, MHD_HTTP_HEADER_X_FRAME_OPTIONS, "SAMEORIGIN");
         MHD_add_response_header(response, "Referrer-Policy", "same-origin");
+        if (page.security_policy != NULL)
+            MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_SECURITY_POLICY, page.security_policy);
     }
     return send_response(exchange, page.status, page.content_type, response);
 }

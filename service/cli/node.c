@@ -8,6 +8,7 @@
 
 #include "proto/support/text.h"
 #include "service/cluster/cluster.h"
+#include "service/dashboard/dashboard.h"
 #include "service/host/tenancy.h"
 #include "service/telemetry/health.h"
 #include "service/telemetry/metrics.h"
@@ -109,6 +110,7 @@ static const api_route ROUTES[] = {
     {"/healthz", true, serve_liveness},
     {"/readyz", true, serve_readiness},
     {"/metrics", false, serve_metrics},
+    {"/*", true, dashboard_serve},
 };
 
 static bool open_listeners(node *self, mu_error *error)

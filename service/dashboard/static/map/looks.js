@@ -1,0 +1,50 @@
+// Turns templates' `visual`s into what the map draws with, filling in the defaults.
+import { teamColour } from "../palette.js";
+import { faded, packColour } from "./batch.js";
+import { SHAPES } from "./shaders.js";
+
+/** @typedef {import("../net/messages.js").Visual} Visual */
+/** @typedef {import("../presentation/animation.js").Clip} Clip */
+/** @typedef {ReturnType<typeof lookOf>} Look */
+
+export const TEAM_COLOURS = Int32Array.from({ length: 256 }, (_, team) => packColour(teamColour(team)));
+export const NO_OFFSET = { x: 0, y: 0, z: 0 };
+
+/** @type {Record<string, string>} */
+const BUILT_IN_SHAPES = { archer: "TRIANGLE", medic: "CROSS" };
+const PLAIN_ANIMATIONS = [
+  { activity: "IDLE", firstFrame: 0, lastFrame: 90 },
+  { activity: "MOVE", firstFrame: 0, lastFrame: 18 },
+  { activity: "ATTACK", firstFrame: 0, lastFrame: 18 },
+];
+
+/** @param {NonNullable<Visual["animations"]>[number]} animation @returns {Clip} */
+function clipOf({ activity, firstFrame, lastFrame, sampleRate = 30, playRate = 1, blendTime = 0.2 }) {
+  const named = /** @type {Clip["activity"]} */ (activity === "ACTIVITY_UNSPECIFIED" ? "IDLE" : activity);
+  return { activity: named, firstFrame, lastFrame, sampleRate, playRate, blendTime };
+}
+
+/** @param {string} name @param {Visual} visual */
+function lookOf(name, visual = {}) {
+  const shape = SHAPES.includes(visual.shape ?? "") ? visual.shape : BUILT_IN_SHAPES[name];
+  return {
+    enabled: visual.enabled ?? true,
+    cullDistance: visual.cullDistance ?? 0,
+    dissolveTime: visual.dissolveTime ?? 1,
+    shape: Math.max(SHAPES.indexOf(shape ?? ""), 0),
+    tint: visual.color && /^#[0-9a-f]{6}$/i.test(visual.color) ? faded(packColour(visual.color), 1) : 0,
+    offset: visual.offset,
+    interpolation: visual.interpolation && { enabled: true, ...visual.interpolation },
+    clips: (visual.animations?.length ? visual.animations : PLAIN_ANIMATIONS).map(clipOf),
+    rules: (visual.effects ?? []).map((rule) => ({ offset: NO_OFFSET, scale: 1, ...rule })),
+  };
+}
+
+/**
+ * A look for each of a frame's templates. The visuals were read at another time, so they are matched by name.
+ * @param {string[]} names @param {{templates: string[], visuals: Visual[]}} appearance
+ */
+export function looksOf(names, { templates, visuals }) {
+  const byName = new Map(templates.map((name, index) => [name, visuals[index]]));
+  return (names.length > 0 ? names : [""]).map((name) => lookOf(name, byName.get(name)));
+}

@@ -1,0 +1,127 @@
+// Draws the ground and a Picture with WebGL 2, in five calls whatever the number of agents.
+import { INSTANCE_WORDS } from "./batch.js";
+import { boundsOf, cellsOf } from "./ground.js";
+import { BODIES, DOTS, GROUND, LINES, MARK_PROGRAM } from "./shaders.js";
+
+/** @typedef {import("./camera.js").Camera} Camera */
+/** @typedef {import("../net/messages.js").Terrain} Terrain */
+
+/** One program, with the buffer that feeds it. */
+class Pass {
+  /** @param {WebGL2RenderingContext} gl @param {{vertex: string, fragment: string}} sources */
+  constructor(gl, sources) {
+    this.gl = gl;
+    this.program = gl.createProgram();
+    this.#attach(gl.VERTEX_SHADER, sources.vertex);
+    this.#attach(gl.FRAGMENT_SHADER, sources.fragment);
+    gl.linkProgram(this.program);
+    if (!gl.getProgramParameter(this.program, gl.LINK_STATUS) && !gl.isContextLost())
+      throw new Error(
+        gl
+          .getAttachedShaders(this.program)
+          ?.map((shader) => gl.getShaderInfoLog(shader))
+          .join(""),
+      );
+    this.camera = gl.getUniformLocation(this.program, "camera");
+    this.screen = gl.getUniformLocation(this.program, "screen");
+    this.bounds = gl.getUniformLocation(this.program, "bounds");
+    this.layout = gl.createVertexArray();
+    this.buffer = gl.createBuffer();
+    this.instanced = sources !== DOTS;
+    if (sources !== GROUND) this.#describeInstances();
+  }
+
+  /** @param {number} type @param {string} source */
+  #attach(type, source) {
+    const shader = this.gl.createShader(type);
+    if (!shader) return;
+    this.gl.shaderSource(shader, source);
+    this.gl.compileShader(shader);
+    this.gl.attachShader(this.program, shader);
+  }
+
+  #describeInstances() {
+    const { gl } = this;
+    gl.bindVertexArray(this.layout);
+    gl.bindBuffer(gl.ARRAY_BUFFER, this.buffer);
+    [0, 16, 20, 24, 28, 32].forEach((offset, index) => {
+      const bytes = index >= 2,
+        type = bytes ? gl.UNSIGNED_BYTE : gl.FLOAT;
+      gl.enableVertexAttribArray(index);
+      gl.vertexAttribPointer(index, index === 1 ? 1 : 4, type, bytes, INSTANCE_WORDS * 4, offset);
+      gl.vertexAttribDivisor(index, Number(this.instanced));
+    });
+  }
+
+  /** @param {Camera} camera */
+  use(camera) {
+    const { gl } = this,
+      ratio = gl.drawingBufferWidth / camera.width;
+    gl.useProgram(this.program);
+    gl.bindVertexArray(this.layout);
+    gl.uniform3f(this.camera, camera.x, camera.y, camera.zoom * ratio);
+    gl.uniform3f(this.screen, gl.drawingBufferWidth, gl.drawingBufferHeight, ratio);
+  }
+
+  /** @param {Camera} camera @param {import("./batch.js").Batch} batch */
+  draw(camera, batch) {
+    const { gl } = this;
+    if (batch.count === 0) return;
+    this.use(camera);
+    gl.bindBuffer(gl.ARRAY_BUFFER, this.buffer);
+    gl.bufferData(gl.ARRAY_BUFFER, batch.words, gl.STREAM_DRAW, 0, batch.count * INSTANCE_WORDS);
+    if (this.instanced) gl.drawArraysInstanced(gl.TRIANGLE_STRIP, 0, 4, batch.count);
+    else gl.drawArrays(gl.POINTS, 0, batch.count);
+  }
+}
+
+export class Renderer {
+  #gl;
+  #passes;
+  /** What the texture holds. @type {Terrain | undefined} */
+  #terrain;
+
+  /** Make a new one when a lost context is restored. @param {WebGL2RenderingContext} gl */
+  constructor(gl) {
+    this.#gl = gl;
+    this.#passes = [GROUND, LINES, DOTS, BODIES, MARK_PROGRAM].map((sources) => new Pass(gl, sources));
+    gl.enable(gl.BLEND);
+    gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+    gl.clearColor(0.039, 0.051, 0.071, 1);
+    gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
+    gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR);
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_S, gl.CLAMP_TO_EDGE);
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_T, gl.CLAMP_TO_EDGE);
+  }
+
+  /** @param {Camera} camera @param {Terrain | undefined} terrain @param {import("./batch.js").Picture} picture */
+  draw(camera, terrain, picture) {
+    const gl = this.#gl,
+      [ground, lines, dots, bodies, marks] = this.#passes;
+    gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
+    gl.clear(gl.COLOR_BUFFER_BIT);
+    if (!terrain) return;
+    if (terrain !== this.#terrain)
+      gl.texImage2D(
+        gl.TEXTURE_2D,
+        0,
+        gl.RG8,
+        terrain.width,
+        terrain.height,
+        0,
+        gl.RG,
+        gl.UNSIGNED_BYTE,
+        cellsOf(terrain),
+      );
+    this.#terrain = terrain;
+    const { minX, minY, maxX, maxY } = boundsOf(terrain);
+    ground.use(camera);
+    gl.uniform4f(ground.bounds, minX, minY, maxX - minX, maxY - minY);
+    gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
+    lines.draw(camera, picture.lines);
+    dots.draw(camera, picture.dots);
+    bodies.draw(camera, picture.bodies);
+    marks.draw(camera, picture.marks);
+  }
+}

@@ -1,0 +1,25 @@
+// Colours that the map and the panels share. They are Okabe and Ito's, which colour-blind users can tell apart.
+
+const TEAMS = ["#b8c0cc", "#56b4e9", "#e69f00", "#1fbf92", "#cc79a7", "#f0e442", "#e2691b", "#3b8fd4"];
+
+/** Each batch has a pattern as well as a colour: pixels of dash, then of gap. */
+const BATCHES = [
+  { colour: "#f0e442", dash: 0, gap: 0 },
+  { colour: "#1fbf92", dash: 7, gap: 3 },
+  { colour: "#cc79a7", dash: 2, gap: 3 },
+  { colour: "#b8c0cc", dash: 12, gap: 5 },
+  { colour: "#56b4e9", dash: 4, gap: 6 },
+  { colour: "#e2691b", dash: 2, gap: 8 },
+];
+
+export const SERIES = ["#3b8fd4", "#1fbf92", "#f0e442", "#cc79a7", "#e2691b", "#77828f"];
+
+/** @param {number} team */
+export function teamColour(team) {
+  return TEAMS[team % TEAMS.length];
+}
+
+/** @param {number} batch */
+export function batchStyle(batch) {
+  return BATCHES[batch % BATCHES.length];
+}

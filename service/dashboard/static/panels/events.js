@@ -1,0 +1,55 @@
+// The event log, in words.
+import { teamColour } from "../palette.js";
+import { clock, plain, valueOf, whole, words } from "./dom.js";
+import { agentLink, note, swatch } from "./parts.js";
+
+/** @typedef {import("../watch/watch.js").Watch} Watch */
+
+const MOST_SHOWN = 150;
+
+/** @type {Record<string, (event: import("../net/messages.js").WorldEvent) => import("./dom.js").Content>} */
+const SENTENCES = {
+  AGENTS_SPAWNED: (event) => `${whole(event.count ?? 0)} × ${event.template} joined team ${event.team}`,
+  AGENTS_DESPAWNED: (event) => `${whole(event.count ?? 0)} removed`,
+  AGENT_DIED: (event) => [
+    `${event.template} #${event.agent} `,
+    event.other ? ["fell to ", agentLink(event.other)] : "died",
+  ],
+  AGENT_WOKE: (event) => [agentLink(event.agent), " woke"],
+  ORDER_FINISHED: (event) => [agentLink(event.agent), ` ended ${event.command}: ${words(event.outcome ?? "")}`],
+  ASSIGNMENT_STALE: (event) => [agentLink(event.agent), ` lost its assignment from ${event.session}`],
+  ASSIGNMENTS_AVAILABLE: (event) => `${event.session} has assignments`,
+  ASSIGNMENTS_UNAVAILABLE: (event) => `${event.session} has no assignments`,
+  TERRAIN_CHANGED: () => "The terrain changed",
+  INPUT_REJECTED: (event) => `A scheduled input was rejected: ${event.detail}`,
+  WORLD_DECIDED: () => "The battle is decided",
+  LOOT_DROPPED: (event) => `#${event.agent} dropped ${event.detail}`,
+  LOOT_COLLECTED: (event) => [agentLink(event.agent), ` picked up ${event.detail}`],
+  STATE_ENTERED: (event) => [event.agent ? agentLink(event.agent) : `Team ${event.team}`, ` entered ${event.detail}`],
+};
+
+/** @param {Watch} watch @param {string} filter A pattern of types, or "" for the notable ones. @param {number} most */
+export function recentEvents({ readings, world }, filter, most) {
+  const pattern = new RegExp(filter || "^(?!ASSIGNMENT_STALE|LOOT|ORDER)");
+  const events = readings.events
+    .filter((event) => pattern.test(event.type))
+    .slice(-most)
+    .reverse();
+  if (events.length === 0) return note("Nothing yet.");
+  return plain(
+    "ol.log",
+    events.map((event) =>
+      plain(
+        "li",
+        plain("time", clock(event.tick, world?.tickRate ?? 30)),
+        swatch(event.team === undefined ? "none" : teamColour(event.team)),
+        plain("span", SENTENCES[event.type]?.(event) ?? words(event.type)),
+      ),
+    ),
+  );
+}
+
+/** @param {Watch} watch */
+export function eventsPanel(watch) {
+  return recentEvents(watch, valueOf("event-filter"), MOST_SHOWN);
+}

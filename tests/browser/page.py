@@ -1,0 +1,89 @@
+"""Drives the dashboard in headless Chromium, as a user would."""
+
+import os
+import shutil
+
+from harness import environment, eventually
+from selenium.webdriver import ActionChains, Chrome, ChromeOptions
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.webelement import WebElement
+
+FLAGS = [
+    "--headless",
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-dev-shm-usage",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+    "--no-proxy-server",
+]
+
+
+def start_chromium(width: int = 1100, height: int = 720, scale: float = 0.5) -> Chrome:
+    """A small `scale` leaves the software renderer fewer pixels to fill."""
+    options = ChromeOptions()
+    options.binary_location = shutil.which("chromium") or "chromium"
+    window = [f"--window-size={width},{height}", f"--force-device-scale-factor={scale}"]
+    for flag in FLAGS + window + (["--no-sandbox"] if os.geteuid() == 0 else []):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+    options.ignore_local_proxy_environment_variables()
+    return Chrome(service=Service(shutil.which("chromedriver") or "chromedriver", env=environment()), options=options)
+
+
+class Page:
+    def __init__(self, driver: Chrome) -> None:
+        self.driver = driver
+
+    def open(self, url: str, world: str = "") -> None:
+        self.driver.get(f"{url}/#{world}")
+
+    def watch(self, url: str, world: str) -> None:
+        """Opens a world, and waits until its map has been laid out."""
+        self.open(url, world)
+        self.wait_for("#census", "agent")
+        self.wait_for("#ruler", " m")
+
+    def find(self, selector: str) -> WebElement:
+        return eventually(
+            lambda: next((e for e in self.driver.find_elements(By.CSS_SELECTOR, selector) if e.is_displayed()), None)
+        )
+
+    def click(self, selector: str) -> None:
+        self.find(selector).click()
+
+    def type(self, selector: str, text: str) -> None:
+        field = self.find(selector)
+        field.clear()
+        field.send_keys(text)
+
+    def press(self, *keys: str) -> None:
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def text(self, selector: str) -> str:
+        return self.driver.execute_script("return document.querySelector(arguments[0])?.innerText ?? ''", selector)
+
+    def wait_for(self, selector: str, part: str) -> None:
+        try:
+            eventually(lambda: part in self.text(selector))
+        except AssertionError:
+            raise AssertionError(f"{selector} says {self.text(selector)!r}, not {part!r}") from None
+
+    def tick(self) -> int:
+        return int(self.text("#tick").replace(",", "") or 0)
+
+    def point_at(self, right: int = 0, down: int = 0) -> ActionChains:
+        """Moves the mouse to some pixels from the middle of the map."""
+        return ActionChains(self.driver, duration=0).move_to_element_with_offset(self.find("#map"), right, down)
+
+    def picture(self) -> bytes:
+        return self.find("#map").screenshot_as_png
+
+    def faults(self) -> list[str]:
+        """What the console has complained of, other than refused requests, which tests cause on purpose."""
+        entries = self.driver.get_log("browser")
+        return [e["message"] for e in entries if e["level"] == "SEVERE" and e["source"] != "network"]

@@ -1,0 +1,224 @@
+"""The dashboard, in a real browser against the real service."""
+
+import json
+
+import pytest
+from harness import Json, Server, at, duel, eventually, example
+from page import Page
+from selenium.webdriver import Keys
+
+MARKUP = "<img src=x onerror=document.title=1>"
+FULL_TOKEN, PLAYER_TOKEN = "full-token-0123456789", "player-token-0123456789"
+
+
+def standoff(**changes: Json) -> Json:
+    """Agent 1, in the middle of the map, is assigned to agent 3, which has no room for agent 2 as well."""
+    session = {"assigneeSources": [{"team": {}}], "targetSources": [{"team": {"team": 2}}]}
+    return {
+        "id": "standoff",
+        "terrain": {"width": 40, "height": 40},
+        "tactics": {"maxAssigneesPerTarget": 1},
+        "plans": [{"id": "charge", "batches": [{"debugName": "at them", "intent": "Intent.Attack"}]}],
+        "spawns": [
+            {"template": "soldier", "team": 1, "positions": [at(20, 20), at(4, 20)]},
+            {"template": "soldier", "team": 2, "positions": [at(36, 20)]},
+        ],
+        "sessions": [{"id": "west", "team": 1, "planId": "charge", **session}],
+        **changes,
+    }
+
+
+def test_an_example_is_created_moves_pauses_and_steps(server: Server, page: Page):
+    page.open(server.url)
+    page.wait_for("#banner", "Choose an example")
+    page.click("[data-action=example][data-value=ford]")
+    page.wait_for("#worlds", "running")
+    page.wait_for("#overview", "Team 2")
+    assert page.find("#connection").get_attribute("title") == "Frames come by WebSocket"
+    first_tick, first_picture = eventually(page.tick), page.picture()
+    eventually(lambda: page.tick() > first_tick + 15)
+    assert page.picture() != first_picture
+
+    page.click("#play")
+    ford = server.world("ford")
+    eventually(lambda: ford.get()["state"] == "PAUSED")
+    paused_at = ford.get()["tick"]
+    eventually(lambda: page.tick() == paused_at)
+    page.click("#step")
+    eventually(lambda: page.tick() == paused_at + 1)
+    assert ford.get()["tick"] == paused_at + 1
+
+    page.find("#speed").send_keys("4")
+    page.click("#play")
+    eventually(lambda: (ford.get()["state"], ford.get()["speed"]) == ("RUNNING", 4))
+
+
+def test_an_agent_tells_why_it_has_or_lacks_an_assignment(server: Server, page: Page):
+    world = server.create(standoff())
+    world.step(2)
+    page.watch(server.url, world.id)
+    page.point_at().click().perform()
+    page.wait_for("#agent", "soldier #1")
+    page.wait_for("#agent .summary", world.get("/sessions/west:explain", agent=1)["summary"])
+    page.wait_for("#agent .chosen", "at them")
+
+    page.press("n")
+    page.wait_for("#agent", "soldier #2")
+    page.wait_for("#agent .verdicts", "no capacity")
+    page.wait_for("#agent .verdicts", "Held by #1")
+    page.click("#tab-tactics")
+    page.wait_for("#tactics", "1 of 1")
+
+
+def test_a_wrong_plan_shows_its_error_at_its_field_and_a_right_one_is_saved(server: Server, page: Page):
+    world = server.create(standoff())
+    page.watch(server.url, world.id)
+    page.click("#tab-plans")
+    eventually(lambda: "at them" in page.find("#plan-text").get_property("value"))
+    page.type("#plan-text", '{"batches": [{"intent": "A"},\n{"intnet": "B"}]}')
+    page.click("#save-plan")
+    page.wait_for("#plan-error", 'did you mean "intent"')
+    assert page.text("#plan-mirror mark") == '"intnet": "B"'
+
+    page.type("#plan-text", '{"batches":\n[,]\n}')
+    page.click("#save-plan")
+    page.wait_for("#plan-mirror mark", "[,]")
+
+    page.type("#plan-text", '{"batches": [{"intent": "Intent.Heal"}]}')
+    page.click("#start-plan")
+    page.wait_for("#notice", "is running the plan for team 1")
+    assert page.text("#plan-error") == ""
+    assert world.get("/plans/charge")["batches"][0]["intent"] == "Intent.Heal"
+    assert len(world.all("sessions")) == 2
+
+
+def test_it_says_when_the_server_has_gone_and_carries_on_when_it_is_back(page: Page, tmp_path):
+    store = ["--store", tmp_path / "muster.db"]
+    with Server(*store) as first:
+        first.create(standoff()).step(5)
+        page.watch(first.url, "standoff")
+    page.wait_for("#connection", "Disconnected")
+    with Server(*store, *first.same_ports()) as second:
+        page.wait_for("#connection", "Live")
+        second.world("standoff").step(7)
+        eventually(lambda: page.tick() == 12)
+        assert page.text("#banner") == ""
+
+
+def test_markup_from_a_client_is_shown_as_text(server: Server, page: Page):
+    plan = {"id": "charge", "batches": [{"debugName": MARKUP, "intent": "Intent.Attack"}]}
+    world = server.create(standoff(plans=[plan]))
+    world.post("/agents:update", {"agents": {"ids": [1]}, "bindingKey": MARKUP, "player": MARKUP})
+    world.step(2)
+    page.watch(server.url, world.id)
+    page.press("n")
+    page.wait_for("#agent dl", MARKUP)
+    page.wait_for("#agent .verdicts", MARKUP)
+    page.click("#tab-tactics")
+    page.wait_for("#tactics", MARKUP)
+    # No tag may look like this, so as a tag it comes back only in the server's refusal.
+    page.click("[data-action=edit-plan]")
+    page.type("#plan-text", json.dumps({"batches": [{"intent": MARKUP}]}))
+    page.click("#save-plan")
+    page.wait_for("#plan-error", MARKUP)
+    assert page.driver.execute_script("return [document.images.length, document.title]") == [1, "standoff · Muster"]
+
+
+def test_the_mouse_spawns_selects_and_orders(server: Server, page: Page):
+    world = server.create({"id": "field", "terrain": {"width": 40, "height": 40}})
+    page.watch(server.url, world.id)
+    page.click("[data-value=spawn]")
+    page.wait_for("#spawn-template", "soldier")
+    page.type("#spawn-count", "4")
+    page.point_at().click().perform()
+    page.wait_for("#census", "4 agents")
+    assert all(abs(agent["position"]["x"] - 20) < 2 for agent in world.all("agents"))
+
+    page.click("[data-value=select]")
+    box = page.point_at(-60, -60).key_down(Keys.SHIFT).click_and_hold().move_by_offset(120, 120)
+    box.release().key_up(Keys.SHIFT).perform()
+    page.wait_for("#agent", "4 selected agents")
+    page.point_at(100, -100).context_click().perform()
+    page.wait_for("#notice", "Ordered 4 agents to move")
+    for agent in world.all("agents"):
+        assert agent["target"]["location"]["x"] > 25 and agent["target"]["location"]["y"] > 25
+
+
+def test_the_timeline_shows_the_past_and_forks_from_it(server: Server, page: Page):
+    world = server.create(duel(id="duel"))
+    hash_then = world.step(38)["hash"]
+    world.step(2)
+    page.watch(server.url, world.id)
+    eventually(lambda: page.find("#timeline").get_attribute("max") == "40")
+    page.find("#timeline").send_keys(Keys.LEFT, Keys.LEFT)
+    eventually(lambda: page.tick() == 38)
+    page.wait_for("#banner", "The past")
+    page.click("#fork")
+    page.wait_for("#title", "duel-at-38")
+    assert server.world("duel-at-38").hash() == hash_then
+    assert [each["id"] for each in server.call("GET", "/v1/worlds")["worlds"]] == ["duel", "duel-at-38"]
+
+
+def test_trees_lanes_levels_of_detail_and_events_are_shown(server: Server, page: Page):
+    lod = {"focus": [{"agent": 1}], "levels": [{"distance": 25}, {"thinkEveryTicks": 7}]}
+    lane = {"id": "high-street", "from": at(5, 5), "to": at(50, 5), "closed": True}
+    world = server.create(example("state-tree", lod=lod, lanes=[lane]))
+    world.step(20)
+    page.watch(server.url, world.id)
+    page.find("#tab-overview").send_keys(Keys.LEFT)
+    page.wait_for("#events", "Team 1 entered advance")
+    page.press(Keys.LEFT)
+    page.wait_for("#behaviour [aria-current] [aria-current] b", "advance")
+    for part in ("high-street", "closed", "within 25 m", "7 ticks"):
+        page.wait_for("#behaviour", part)
+
+
+@pytest.mark.parametrize(
+    ("token", "transport", "census"),
+    [(FULL_TOKEN, "WebSocket", "3 agents"), (PLAYER_TOKEN, "server-sent events", "2 agents")],
+)
+def test_it_asks_for_a_token_and_a_player_sees_only_its_own_side(page: Page, tmp_path, token, transport, census):
+    (tmp_path / "tokens").write_text(f"{FULL_TOKEN}\n{PLAYER_TOKEN} player standoff 1\n")
+    with Server("--token-file", tmp_path / "tokens", token=FULL_TOKEN) as server:
+        server.create(standoff())
+        page.open(server.url, "standoff")
+        page.type("#token", "not-the-right-token" + Keys.ENTER)
+        page.find("#token-refused")
+        page.type("#token", token + Keys.ENTER)
+        page.wait_for("#census", census)
+        assert page.find("#connection").get_attribute("title") == f"Frames come by {transport}"
+
+
+def test_both_encodings_of_a_frame_decode_alike(server: Server, page: Page):
+    """The protobuf reader knows its fields by number, so this ties it to the schema."""
+    view = {"columns": ["default", "scale", "vz"]}
+    world = server.create(example("frontier", running=False, stream=view))
+    for _ in range(100):
+        world.step(10)
+        frame = world.get("/frame", **view)
+        if all(frame[table]["id"] for table in ("projectiles", "loot", "effects")):
+            break
+    page.open(server.url, "nowhere")
+    from_protobuf, from_json = page.driver.execute_async_script(
+        """const [url, json, done] = arguments;
+        const socket = new WebSocket(url, "pub.sp.nanomsg.org");
+        socket.onmessage = async ({ data }) => {
+          if (await data.slice(0, 6).text() !== "frame/") return;
+          const { decodeFrame, frameFrom } = await import("./net/frames.js");
+          const bytes = new Uint8Array(await data.arrayBuffer());
+          const frames = [decodeFrame(bytes.subarray(bytes.indexOf(32) + 1)), frameFrom(json)];
+          done(frames.map((frame) => JSON.stringify(frame)));
+        };""",
+        world.get()["streams"]["websocket"],
+        frame,
+    )
+    assert json.loads(from_protobuf) == json.loads(from_json)
+    assert len(json.loads(from_protobuf)["loot"]["x"]) > 0
+
+
+def test_the_page_is_open_to_all_under_a_strict_policy(server: Server):
+    reply = server.request("GET", "/")
+    assert reply.status == 200 and reply.headers["Content-Type"].startswith("text/html")
+    policy = reply.headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy and "unsafe" not in policy
+    assert server.refusal("GET", "/nothing.js")["status"] == "NOT_FOUND"
