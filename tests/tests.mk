@@ -33,7 +33,6 @@ e2e: $(BUILD)/muster
 embedding: all libraries
 	$(PYTEST) tests/embedding
 
-<<<<<<< HEAD
 promises: all libraries
 	$(PYTEST) tests/promises
 
@@ -42,10 +41,9 @@ record-release: all libraries
 
 manual: all | $(TOOLS)
 	$(PYTEST) tests/manual
-=======
+
 cluster: $(BUILD)/muster $(BUILD)/unit
 	$(PYTEST) tests/cluster
->>>>>>> 812981d (Run nodes as a cluster)
 
 structure: $(BUILD)/muster
 	$(PYTEST) tests/structure
