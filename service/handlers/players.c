@@ -188,17 +188,32 @@ static void redact_world(void *response, uint32_t team)
     described->timing = NULL;
 }
 
-/* Of another team's agent there is left what can be seen of it: not its orders, its squad or its owner. */
+/* Of another team's agent there is left what can be seen of it: not its orders, its mind, its squad or its owner. The
+ * list is of what is kept, so that a new field is hidden until somebody decides otherwise. */
 static void redact_agent(void *response, uint32_t team)
 {
     Pb__Agent *agent = response;
-
+    const Pb__Agent whole = *agent;
     if (agent->team == team)
         return;
-    agent->squad = agent->role = agent->binding_key = agent->player = agent->command = NO_TEXT;
-    agent->target = NULL;
-    agent->ordered = false;
-    agent->queued_orders = agent->engaged = 0;
+    pb__agent__init(agent);
+    agent->id = whole.id;
+    agent->template_ = whole.template_;
+    agent->team = whole.team;
+    agent->position = whole.position;
+    agent->velocity = whole.velocity;
+    agent->yaw = whole.yaw;
+    agent->rotation = whole.rotation;
+    agent->scale = whole.scale;
+    agent->radius = whole.radius;
+    agent->health = whole.health;
+    agent->max_health = whole.max_health;
+    agent->shield = whole.shield;
+    agent->tags = whole.tags;
+    agent->n_tags = whole.n_tags;
+    agent->damage_dealt = whole.damage_dealt;
+    agent->damage_taken = whole.damage_taken;
+    agent->kills = whole.kills;
 }
 
 static void redact_agents(void *response, uint32_t team)

@@ -55,8 +55,10 @@ void frames_add_needs(frame_needs *needs, const Pb__View *view)
     needs->columns |= columns_of(view);
     if (view->camera != NULL)
         needs->columns |= COLUMN_BIT(COLUMN_Z) | COLUMN_BIT(COLUMN_TEMPLATE) | COLUMN_BIT(COLUMN_STATUS);
-    if (PB_HAS(view, visible_to))
+    if (PB_HAS(view, visible_to)) {
         needs->teams[view->visible_to / 64] |= UINT64_C(1) << view->visible_to % 64;
+        needs->columns |= COLUMN_BIT(COLUMN_TEAM);
+    }
     needs->visuals |= view->include_visuals;
 }
 
@@ -222,6 +224,19 @@ static void hide_unseen_targets(const selection *chosen, Pb__AgentColumns *agent
     }
 }
 
+/* Nor does a team know what the others have been told to do. */
+static void hide_others_orders(const selection *chosen, Pb__AgentColumns *agents)
+{
+    for (uint32_t i = 0; i < chosen->count; i++) {
+        if (chosen->capture->whole.agents->team[chosen->rows[i]] == chosen->view->visible_to)
+            continue;
+        if (agents->n_target > 0)
+            agents->target[i] = 0;
+        if (agents->n_action > 0)
+            agents->action[i] = 0;
+    }
+}
+
 static void *build_table(const frame_capture *capture, const Pb__View *view, capture_table table, arena *arena)
 {
     selection chosen = select_rows(capture, view, table, arena);
@@ -241,6 +256,8 @@ Pb__Frame *frames_build(const frame_capture *capture, const Pb__View *view, aren
         add_yaw(&chosen, agents, arena);
     if (chosen.visible != NULL && agents->n_target > 0)
         hide_unseen_targets(&chosen, agents, arena);
+    if (chosen.visible != NULL)
+        hide_others_orders(&chosen, agents);
     frame->agents = agents;
     frame->agent_count = chosen.visible_count;
     frame->projectiles = build_table(capture, view, TABLE_PROJECTILES, arena);

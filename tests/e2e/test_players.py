@@ -89,6 +89,23 @@ def test_a_player_sees_of_an_enemy_only_what_can_be_seen(red: World):
         assert red.get("/agents", **query) == {"agents": [], "nextPageToken": "", "totalSize": 0}
 
 
+def test_an_enemys_state_action_and_target_are_hidden_though_it_is_seen(server: Server, red: World):
+    whole = server.world("match")
+    whole.put("/stateTrees/mind", {"states": [{"name": "secret-ambush"}]})
+    whole.put("/templates/thinker", {"extends": "soldier", "stateTree": "mind"})
+    (thinker,) = whole.spawn("thinker", 2, at=at(20, 28))
+    whole.post("/agents:order", {"agents": {"ids": [thinker]}, "command": "follow", "target": {"agent": SEEN}})
+    whole.step(2)
+
+    def intent(world):
+        agents = world.get("/frame", columns="action,target")["agents"]
+        row = agents["id"].index(thinker)
+        return world.get(f"/agents/{thinker}")["state"], agents["action"][row], agents["target"][row]
+
+    assert all(intent(whole)) and intent(red) == ("", 0, 0)
+    assert "secret" not in json.dumps([red.all("agents"), red.all("events")])
+
+
 def test_a_hidden_agent_is_answered_as_one_that_never_was(red: World):
     def answers(agent):
         attack = {"agents": {"all": True}, "command": "attack", "target": {"agent": agent}}
