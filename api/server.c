@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/call/transport.h"
+#include "api/clock.h"
 #include "api/grpc/listener.h"
 #include "api/rest/listener.h"
 
@@ -105,11 +106,21 @@ void api_server_stop(api_server *server)
     pthread_rwlock_unlock(&server->dispatching);
 }
 
+/* A handler that finishes a call posts to the workers, so they must outlast every call. */
+static void await_handlers(const api_server *server)
+{
+    const double deadline = api_clock_seconds() + WORKERS_STOP_SECONDS;
+
+    while (server->calls > 0 && api_clock_seconds() < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
 void api_server_destroy(api_server *server)
 {
     if (server == NULL)
         return;
     api_server_stop(server);
+    await_handlers(server);
     if (!api_workers_stop(server->decoders, WORKERS_STOP_SECONDS) ||
         !api_workers_stop(server->workers, WORKERS_STOP_SECONDS) || server->calls > 0) {
         api_log_print(&server->options.log, API_LOG_ERROR, "%u calls were never finished", server->calls + 0);

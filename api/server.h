@@ -89,7 +89,8 @@ api_server_status api_server_describe(const api_server *server);
  * and the calls that handlers still hold have left. */
 void api_server_stop(api_server *server);
 
-/* Stops the server if need be. Every call must have been finished; their `released` callbacks have run on return. */
+/* Stops the server if need be. It waits for the calls that handlers still hold to be finished, and for their
+ * `released` callbacks. */
 void api_server_destroy(api_server *server);
 
 #endif

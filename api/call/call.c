@@ -105,12 +105,17 @@ static void send_if_made(api_call *call, api_payload *payload, bool made)
 
 void api_call_reply(api_call *call, const ProtobufCMessage *answer)
 {
+    mu_error refusal;
+
     if (answer == NULL || call->memory.failed) {
         run_out_of_memory(call);
     } else if (call->method->server_streams) {
         api_payload *payload = api_payload_create();
 
         send_if_made(call, payload, payload != NULL && api_payload_add(payload, answer, 0));
+    } else if (!api_call_charge_answer(call, call->memory.used, &refusal)) {
+        finish(call, NULL, &refusal);
+        return;
     }
     finish(call, call->method->server_streams ? NULL : answer, NULL);
 }

@@ -4,16 +4,16 @@
 #include "api/call/transport.h"
 #include "proto/support/message.h"
 
-/* A large answer waits in memory for its reader. That of a change is never refused, since the change has been made. */
-static void charge_answer(api_call *call)
+/* That of a change is never refused, since the change has been made; nor is any answer for its own size alone. */
+bool api_call_charge_answer(api_call *call, size_t size, mu_error *error)
 {
     const bool reads = call->method->access == SCHEMA_READ || call->method->access == SCHEMA_TEAM_READ;
-    const size_t size = call->encoded.size + call->memory.used;
 
     if (size <= API_INLINE_BYTES)
-        return;
+        return true;
+    atomic_fetch_sub(&call->server->buffered_bytes, call->buffered_bytes);
     call->buffered_bytes += size;
-    api_server_charge(call->server, size, reads ? &call->error : NULL);
+    return api_server_charge(call->server, call->buffered_bytes, reads ? error : NULL) || !reads;
 }
 
 void api_call_send_outcome(api_call *call)
@@ -24,7 +24,7 @@ void api_call_send_outcome(api_call *call)
             api_buffer_add_text(&call->encoded, "\n");
         if (call->encoded.failed)
             error_out_of_memory(&call->error);
-        charge_answer(call);
+        api_call_charge_answer(call, call->encoded.size, &call->error);
         call->response_bytes += call->encoded.size;
     }
     call->operations->finish(call);

@@ -143,6 +143,9 @@ void api_call_close(api_call *call);
 void api_call_schedule(api_call *call);
 void api_call_send_outcome(api_call *call);
 
+/* A large answer is on the server's account while it waits to be encoded, and then while it waits for its reader. */
+bool api_call_charge_answer(api_call *call, size_t size, mu_error *error);
+
 /* A listener is stopped in stages, so that all of them wind down at once. */
 typedef enum api_stop_stage {
     API_SERVING,

@@ -32,7 +32,7 @@ struct api_channel {
     pub_socket socket;
     _Atomic double last_shared; /* when something that gives way last went on the shared socket */
     publication *replaceable;   /* the queued ones whose topic wants only the newest */
-    api_channel *next_retiring;
+    TAILQ_ENTRY(api_channel) retiring;
     api_job closing;
     char name[TEXT_MAX_ID_LENGTH + 1];
     char url[CHANNEL_URL_SIZE];
@@ -40,10 +40,10 @@ struct api_channel {
 
 static bool is_retiring(const api_publisher *publisher, const char *name)
 {
-    const api_channel *channel = publisher->retiring;
+    const api_channel *channel = TAILQ_FIRST(&publisher->retiring);
 
     while (channel != NULL && strcmp(channel->name, name) != 0)
-        channel = channel->next_retiring;
+        channel = TAILQ_NEXT(channel, retiring);
     return channel != NULL;
 }
 
@@ -82,13 +82,10 @@ static void retire(void *context)
 {
     api_channel *channel = context;
     api_publisher *publisher = channel->publisher;
-    api_channel **link = &publisher->retiring;
 
     const bool closed = pub_socket_close(&channel->socket);
     pthread_mutex_lock(&publisher->lock);
-    while (*link != channel)
-        link = &(*link)->next_retiring;
-    *link = channel->next_retiring;
+    TAILQ_REMOVE(&publisher->retiring, channel, retiring);
     pthread_cond_broadcast(&publisher->retired);
     pthread_mutex_unlock(&publisher->lock);
     if (closed)
@@ -111,8 +108,7 @@ void api_channel_close(api_channel *channel)
     api_publisher *publisher = channel->publisher;
 
     pthread_mutex_lock(&publisher->lock);
-    channel->next_retiring = publisher->retiring;
-    publisher->retiring = channel;
+    TAILQ_INSERT_TAIL(&publisher->retiring, channel, retiring);
     pthread_mutex_unlock(&publisher->lock);
     channel->closing = (api_job){.run = hand_to_closer, .context = channel};
     api_workers_post(publisher->sender, &channel->closing);

@@ -106,6 +106,7 @@ api_publisher *api_publisher_start(const api_publisher_options *options, mu_erro
     publisher->gate.max_subscribers = options->max_subscribers != 0 ? options->max_subscribers : DEFAULT_SUBSCRIBERS;
     pthread_mutex_init(&publisher->lock, NULL);
     api_clock_init_condition(&publisher->retired);
+    TAILQ_INIT(&publisher->retiring);
     publisher->sender = api_workers_start("muster-publish", 1);
     publisher->closers = api_workers_start("muster-close", CLOSERS);
     if (publisher->sender == NULL || publisher->closers == NULL)
@@ -124,12 +125,23 @@ static void close_sockets(void *context)
     pub_socket_close(&publisher->anchor);
 }
 
+/* Thousands of channels take longer than one hung socket should, so it waits as long as they keep closing. */
+static void await_channels(api_publisher *publisher)
+{
+    pthread_mutex_lock(&publisher->lock);
+    while (!TAILQ_EMPTY(&publisher->retiring) && !publisher->gate.abandoned &&
+           api_clock_wait(&publisher->retired, &publisher->lock, api_clock_seconds() + STOP_SECONDS))
+        continue;
+    pthread_mutex_unlock(&publisher->lock);
+}
+
 void api_publisher_stop(api_publisher *publisher)
 {
     if (publisher == NULL)
         return;
     api_warden_stop(publisher->shared_warden);
     api_warden_stop(publisher->websocket_warden);
+    await_channels(publisher);
     bool stopped = api_workers_stop(publisher->sender, STOP_SECONDS);
     if (stopped && publisher->closers != NULL) {
         publisher->closing = (api_job){.run = close_sockets, .context = publisher};

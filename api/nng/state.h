@@ -3,6 +3,7 @@
 #define API_NNG_STATE_H
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 #include "api/nng/publisher.h"
 #include "api/nng/sockets.h"
@@ -26,7 +27,7 @@ struct api_publisher {
 
     pthread_mutex_t lock; /* guards the rest, and each channel's queue */
     pthread_cond_t retired;
-    api_channel *retiring; /* closed, but still holding their paths */
+    TAILQ_HEAD(, api_channel) retiring; /* closed, but still holding their paths */
     size_t queued_bytes;
 };
 

@@ -32,6 +32,14 @@ static bool has_hung_up(const rest_connection *connection)
     return poll(&watched, 1, 0) > 0;
 }
 
+/* libmicrohttpd misses a hang-up that arrives together with the last bytes, and would wait for the rest. */
+static bool has_cut_request_short(const rest_connection *connection)
+{
+    char next = 0;
+
+    return recv(connection->socket, &next, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+}
+
 static bool is_lost(const rest_connection *connection, double now)
 {
     const api_server *server = connection->rest->server;
@@ -43,7 +51,8 @@ static bool is_lost(const rest_connection *connection, double now)
     if (exchange == NULL)
         return waited > server->options.limits.idle_seconds;
     if (exchange->phase == REST_RECEIVING)
-        return api_too_slow(server, waited, exchange->call.request_bytes);
+        return api_too_slow(server, waited, exchange->call.request_bytes) ||
+               (waited > HANG_UP_GRACE_SECONDS && has_cut_request_short(connection));
     if (exchange->phase == REST_ANSWERING)
         return api_too_slow(server, waited, exchange->answer_bytes);
     return connection->suspended && waited > HANG_UP_GRACE_SECONDS && has_hung_up(connection);

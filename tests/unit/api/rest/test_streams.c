@@ -1,5 +1,6 @@
 #include <sys/socket.h>
 
+#include "api/call/transport.h"
 #include "tests/unit/api/fake_server.h"
 
 static const char WATCH[] = "GET /v1/worlds/a/frames:watch";
@@ -106,6 +107,73 @@ TEST(unread_downloads_hold_back_large_reads_but_not_the_answer_to_a_change)
     http_hang_up(stalled);
     AWAIT(api_server_describe(fake->server).calls == 0);
     CHECK_CONTAINS(large_answer(fake, "GET /v1/worlds"), "HTTP/1.1 200");
+}
+
+static void await_gate(void *gate)
+{
+    pthread_mutex_lock(gate);
+    pthread_mutex_unlock(gate);
+}
+
+TEST(answers_that_wait_to_be_encoded_hold_back_further_large_reads)
+{
+    static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    static api_job blockers[API_MAX_WORKERS];
+    fake_server *fake = fake_start((api_server_options){.limits.buffered_bytes = 1 << 20});
+    http_client *waiting = http_ask(fake, "GET /v1/worlds", "", "");
+    api_call *call = fake_take(fake);
+
+    pthread_mutex_lock(&gate);
+    for (size_t index = 0; index < API_MAX_WORKERS; index++) {
+        blockers[index] = (api_job){await_gate, &gate};
+        api_workers_post(fake->server->workers, &blockers[index]);
+    }
+    arena_take(api_call_arena(call), 1, 2 << 20);
+    fake_reply(call);
+    CHECK_CONTAINS(large_answer(fake, "GET /v1/worlds"), "HTTP/1.1 503");
+    pthread_mutex_unlock(&gate);
+    CHECK_CONTAINS(http_response(waiting), "HTTP/1.1 200");
+}
+
+static void *reply_once_stopped(void *call)
+{
+    while (!((api_call *)call)->server->stopping)
+        fake_pause(0);
+    for (int more = 0; more < 40; more++)
+        fake_pause(0);
+    fake_reply(call);
+    return NULL;
+}
+
+static void hand_over(void *thread, api_call *call)
+{
+    pthread_create(thread, NULL, reply_once_stopped, call);
+}
+
+static void count_errors(void *count, api_log_level level, const char *line)
+{
+    (void)line;
+    *(atomic_int *)count += level == API_LOG_ERROR;
+}
+
+TEST(destroying_a_server_waits_for_a_handler_whose_caller_has_left)
+{
+    pthread_t handler;
+    atomic_int errors = 0;
+    api_server *server = api_server_start(
+        &(api_server_options){
+            .http_address = "127.0.0.1:0", .dispatch = hand_over, .context = &handler, .log = {count_errors, &errors}},
+        NULL);
+
+    REQUIRE(server != NULL);
+    http_client *client = http_connect(api_server_describe(server).http.port);
+    http_ask_again(client, "GET /v1/worlds", "", "");
+    AWAIT(api_server_describe(server).calls == 1);
+    http_hang_up(client);
+    AWAIT(api_server_describe(server).http_connections == 0);
+    api_server_destroy(server);
+    pthread_join(handler, NULL);
+    CHECK_EQUAL(errors, 0);
 }
 
 TEST(a_handler_hears_that_its_caller_has_left)
