@@ -57,6 +57,9 @@ bool message_check(const void *message, const mu_path *path, mu_error *error);
  * ASCII letter case, and the sign of zero. NULL has a hash too. */
 uint64_t message_hash(const void *message);
 
+/* The same for messages that say the same: it leaves out only the order of map entries and the sign of zero. */
+uint64_t message_hash_exactly(const void *message);
+
 /* About as many bytes as a copy takes, for budgets that decide results: unlike message_flat_size it is the same in
  * every build and release, and leaves out what the hash does. */
 uint64_t message_weight(const void *message);

@@ -24,15 +24,18 @@ static uint64_t hash_text(const char *text)
     return hash;
 }
 
-static uint64_t hash_value(const ProtobufCFieldDescriptor *field, const void *value)
+static uint64_t hash_message(const void *message, bool exact);
+
+static uint64_t hash_value(const ProtobufCFieldDescriptor *field, const void *value, bool exact)
 {
     const ProtobufCBinaryData *bytes = value;
+    const char *const *text = value;
     uint64_t bits = 0;
     switch (field->type) {
     case PROTOBUF_C_TYPE_MESSAGE:
-        return message_hash(*(void *const *)value);
+        return hash_message(*(void *const *)value, exact);
     case PROTOBUF_C_TYPE_STRING:
-        return hash_text(*(char *const *)value);
+        return exact ? XXH3_64bits(*text, strlen(*text)) : hash_text(*text);
     case PROTOBUF_C_TYPE_BYTES:
         return XXH3_64bits(bytes->data, bytes->len);
     default:
@@ -47,7 +50,7 @@ static bool has_meaning(const void *message, const ProtobufCFieldDescriptor *fie
     return !rule->presentation && !rule->output && field_is_set(message, field);
 }
 
-uint64_t message_hash(const void *message)
+static uint64_t hash_message(const void *message, bool exact)
 {
     if (message == NULL)
         return 0;
@@ -56,17 +59,27 @@ uint64_t message_hash(const void *message)
     uint64_t hash = 1;
     for (unsigned i = 0; i < descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
-        if (!has_meaning(message, field, &rules[i]))
+        if (exact ? !field_is_set(message, field) : !has_meaning(message, field, &rules[i]))
             continue;
         field_values values = field_get(message, field);
         uint64_t items = 0;
         for (size_t item = 0; item < values.count; item++) {
-            uint64_t value = hash_value(field, field_value(values, item));
+            uint64_t value = hash_value(field, field_value(values, item), exact);
             items = rules[i].map ? items + value : combine(items, value);
         }
         hash = combine(combine(hash, field->id), items);
     }
     return hash;
+}
+
+uint64_t message_hash(const void *message)
+{
+    return hash_message(message, false);
+}
+
+uint64_t message_hash_exactly(const void *message)
+{
+    return hash_message(message, true);
 }
 
 uint64_t message_weight(const void *message)

@@ -250,10 +250,16 @@ void changes_on_due(void *context, const Pb__InputResult *result, const mu_error
     }
 }
 
+/* A decided world has nothing scheduled, so what is awaited was cancelled; and it may pause before the tick comes. */
+static bool first_wait_is_over(const resident *resident)
+{
+    return CONTAINER_OF(resident->delayed.first, errand, letter)->due_tick <= resident->tick ||
+           world_is_decided(resident->view.world);
+}
+
 void changes_conclude_due(resident *resident)
 {
-    while (resident->delayed.first != NULL &&
-           CONTAINER_OF(resident->delayed.first, errand, letter)->due_tick <= resident->tick) {
+    while (resident->delayed.first != NULL && first_wait_is_over(resident)) {
         errand *errand = errands_pop(&resident->delayed);
         mu_error withdrawn;
 

@@ -190,7 +190,8 @@ void deletion_check_idle(resident *resident, int64_t now_ns)
     int64_t look_ns = timeout_ns / IDLE_LOOKS > MIN_IDLE_LOOK_NS ? timeout_ns / IDLE_LOOKS : MIN_IDLE_LOOK_NS;
 
     resident->idle_due_ns = now_ns + look_ns;
-    if (is_in_use(resident) || (resident->stored && resident->phase != PHASE_LIVE)) {
+    if (is_in_use(resident) || resident->phase == PHASE_DELETING ||
+        (resident->stored && resident->phase != PHASE_LIVE)) {
         resident->last_used_ns = resident->idle_due_ns;
     } else if (now_ns - resident->last_used_ns >= timeout_ns) {
         api_log_print(&resident->host->options.log, API_LOG_INFO, "deleting world \"%s\", idle for %g s",

@@ -5,7 +5,6 @@
 #include "muster/v1/storage.pb-c.h"
 #include "proto/support/message.h"
 #include "proto/support/text.h"
-#include "sim/core/random.h"
 
 /* Keeps a position clear of TABLE_ABSENT. */
 #define POSITION_MASK (UINT32_MAX >> 1)
@@ -20,19 +19,12 @@ void keys_free(keys *keys)
     *keys = (struct keys){0};
 }
 
-/* Some clients write a map in a new order each time, so the wire bytes cannot simply be hashed. message_hash does not
- * mind the order; the sum over the bytes adds what it leaves out, such as labels and letter case. */
+/* Some clients write a map in a new order each time, so the wire bytes cannot simply be hashed. */
 static uint64_t hash_request(const ProtobufCMessage *request)
 {
-    arena scratch = {0};
-    ProtobufCBinaryData packed = message_pack(&scratch, request);
     const char *type = request->descriptor->name;
-    uint64_t sum = message_hash(request);
 
-    for (size_t index = 0; index < packed.len; index++)
-        sum += random_mix(packed.data[index]);
-    arena_clear(&scratch);
-    return XXH3_64bits_withSeed(type, strlen(type), sum);
+    return XXH3_64bits_withSeed(type, strlen(type), message_hash_exactly(request));
 }
 
 request_mark keys_mark(const host_call *call)

@@ -164,6 +164,16 @@ TEST(a_key_repeats_its_first_answer_across_a_crash_and_refuses_another_request)
     expect_state(test_describe(server, "duel"), latest);
 }
 
+TEST(a_key_tells_apart_requests_that_differ_only_in_how_an_agent_looks)
+{
+    static const char TEMPLATE[] = "{'putTemplate': {'id': 'flag', 'visual': {'color': '%s'}}}";
+    test_host *server = test_host_with_duel("");
+
+    test_outcome(keyed_change(server, "paint", arena_print(test_arena(), TEMPLATE, "#ff0000")));
+    CHECK_EQUAL(call_await(keyed_change(server, "paint", arena_print(test_arena(), TEMPLATE, "#0000ff"))),
+                MU_INVALID_ARGUMENT);
+}
+
 TEST(a_delayed_change_that_a_crash_cut_off_applies_once)
 {
     test_host *server = test_host_with_duel("'running': true, 'tickRate': 1, 'inputDelayTicks': 3,");

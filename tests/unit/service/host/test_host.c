@@ -146,6 +146,20 @@ TEST(cancelling_a_delayed_input_ends_its_call)
     expect_refusal(spawn, MU_ABORTED, "cancelled");
 }
 
+TEST(a_cancelled_input_ends_its_call_when_the_world_then_pauses_as_decided)
+{
+    test_host *server = test_host_with_duel("'tickRate': 1, 'inputDelayTicks': 20, 'pauseWhenDecided': true,");
+
+    test_outcome(test_change(server, "duel", "{'despawn': {'agents': {'all': true, 'team': 2}}}"));
+    test_outcome(test_step_world(server, "duel", 1));
+    uint32_t sequence = test_outcome(resume(server, 0.01f))->sequence;
+    host_call *spawn = test_change(server, "duel", TEST_SPAWN);
+    test_outcome(test_change(server, "duel", arena_print(test_arena(), "{'cancelInput': %u}", sequence + 1)));
+    test_outcome(resume(server, 1000));
+    expect_refusal(spawn, MU_ABORTED, "cancelled");
+    test_outcome(test_plain(server, host_pause, "duel"));
+}
+
 TEST(a_reset_starts_a_new_epoch_from_the_scenario)
 {
     test_host *server = test_host_with_duel("");
@@ -210,6 +224,37 @@ TEST(an_idle_world_is_deleted_unless_it_is_watched)
     test_host_crash(server);
     test_host_start(server);
     CHECK_EQUAL(count_worlds(server), 0);
+}
+
+static bool stop_watching(host_call *call, const host_view *view, mu_error *error)
+{
+    (void)view;
+    (void)error;
+    *(atomic_bool *)call->context = false;
+    return true;
+}
+
+TEST(a_world_does_not_time_out_while_its_deletion_is_being_stored)
+{
+    static atomic_bool watched = true;
+    test_host *server = test_host_open((host_limits){0});
+    host_call *deletion = test_keyed(test_call("brief"), "key", PB_DEFAULT(Empty));
+
+    test_host_stop(server);
+    server->options.observer = (host_observer){.watched = is_watched, .context = &watched};
+    test_host_start(server);
+    test_outcome(test_create(server, "{'id': 'brief', 'ephemeral': true, 'idleTimeout': 0.01}"));
+    test_outcome(test_create(server, "{'id': 'other', 'ephemeral': true}"));
+    test_host_set_fault(server, STORE_STALLS);
+    deletion->answer = stop_watching;
+    deletion->context = &watched;
+    host_delete(server->host, deletion);
+    test_outcome(test_create(server, "{'id': 'timer', 'ephemeral': true, 'idleTimeout': 0.06}"));
+    TEST_WAIT_UNTIL(count_worlds(server) < 3);
+    test_host_set_fault(server, STORE_WORKS);
+    test_outcome(deletion);
+    TEST_WAIT_UNTIL(count_worlds(server) == 1);
+    CHECK_TEXT(test_describe(server, "other")->id, "other");
 }
 
 TEST(machine_limits_refuse_before_stamping_and_count_scheduled_spawns)
