@@ -196,7 +196,7 @@ static bool check_past_tick(const resident *resident, uint32_t tick, mu_error *e
                          tick, head->former_rules_version, WORLD_RULES_VERSION, earliest);
     return tick >= earliest ||
            mu_refuse(error, MU_OUT_OF_RANGE, NULL, "tick",
-                     "%" PRIu32 " is not kept; the earliest is %" PRIu32 " (see --history-bytes)", tick, earliest);
+                     "%" PRIu32 " is not kept; the earliest is %" PRIu32 " (see --max-history)", tick, earliest);
 }
 
 /* A fork has its source's settings and resets to the same start, but begins paused. */

@@ -90,7 +90,7 @@ TEST(history_is_bounded_and_recovery_does_not_grow_with_age)
         latest = play_round(server);
     host_call *too_early = test_fork(server, "duel", "{'tick': 0}");
     CHECK_EQUAL(call_await(too_early), MU_OUT_OF_RANGE);
-    CHECK_CONTAINS(too_early->error.message, "--history-bytes");
+    CHECK_CONTAINS(too_early->error.message, "--max-history");
     test_host_stop(server);
     CHECK(stored_history_bytes(server) <= SMALL_HISTORY_BYTES);
     CHECK_EQUAL(recover_by_hand(server).ticks, 0);
