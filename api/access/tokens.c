@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "api/text.h"
+#include "proto/support/text.h"
 
 enum {
     MAX_FILE_BYTES = 4 << 20,
@@ -82,7 +83,7 @@ static bool parse_rights(char *const *words, size_t count, api_rights *rights)
     rights->role = API_PLAYER;
     rights->world = words[2];
     rights->team = (uint32_t)team;
-    return team <= MAX_TEAM;
+    return team <= MAX_TEAM && text_is_id(rights->world);
 }
 
 static bool add_line(api_tokens *tokens, char *line, size_t number, mu_error *error)
@@ -106,8 +107,8 @@ static bool add_line(api_tokens *tokens, char *line, size_t number, mu_error *er
     added->token = pad(words[0], length);
     return parse_rights(words, count, &added->rights) ||
            mu_fail(error, MU_INVALID_ARGUMENT,
-                   "line %zu: after the token write nothing, \"read-only\", or \"player WORLD TEAM\" with a team of "
-                   "0 to %d",
+                   "line %zu: after the token write nothing, \"read-only\", or \"player WORLD TEAM\" with a world's id "
+                   "and a team of 0 to %d",
                    number, MAX_TEAM);
 }
 

@@ -52,6 +52,17 @@ static bool inline_map(const char *path, Pb__Terrain *terrain, arena *arena, mu_
     return !arena->failed || error_out_of_memory(error);
 }
 
+/* A request with no body means {}, but a file with nothing in it is an export or a pipe that failed. */
+static bool check_not_blank(const api_buffer *saved, mu_error *error)
+{
+    api_buffer text = {0};
+    const bool holds_text = api_text_normalise(saved->data, saved->size, &text, error) &&
+                            (text.data[strspn(text.data, " \t\n")] != '\0' ||
+                             mu_fail(error, MU_INVALID_ARGUMENT, "is empty; the least that a scenario holds is {}"));
+    api_buffer_free(&text);
+    return holds_text;
+}
+
 Pb__Scenario *scenario_file_read(const char *path, arena *arena, mu_error *error)
 {
     api_buffer text = {0};
@@ -60,8 +71,9 @@ Pb__Scenario *scenario_file_read(const char *path, arena *arena, mu_error *error
         api_buffer_free(&text);
         return NULL;
     }
-    Pb__Scenario *scenario =
-        (Pb__Scenario *)(void *)api_json_read(&pb__scenario__descriptor, text.data, text.size, arena, error);
+    Pb__Scenario *scenario = check_not_blank(&text, error)
+                                 ? (void *)api_json_read(&pb__scenario__descriptor, text.data, text.size, arena, error)
+                                 : NULL;
     api_buffer_free(&text);
     if (scenario != NULL && inline_map(path, scenario->terrain, arena, error) && message_check(scenario, NULL, error))
         return scenario;

@@ -131,6 +131,13 @@ def test_a_bad_map_file_is_named(tmp_path, terrain, said):
     assert done.returncode == 1 and "terrain.mapFile" in done.stderr and said in done.stderr
 
 
+@pytest.mark.parametrize("blank", [b"", b"\xef\xbb\xbf \r\n"])
+def test_a_scenario_file_with_nothing_in_it_is_refused(tmp_path, blank):
+    (tmp_path / "failed.json").write_bytes(blank)
+    done = muster("check", tmp_path / "failed.json")
+    assert done.returncode == 1 and "failed.json: is empty" in done.stderr
+
+
 def test_no_request_can_name_a_map_file(server: Server, tmp_path):
     (tmp_path / "room.map").write_text(MAP)
     error = server.refusal("POST", "/v1/worlds", {"terrain": {"mapFile": str(tmp_path / "room.map")}})

@@ -32,6 +32,7 @@ TEST(a_wrong_token_file_is_refused_by_line_without_quoting_a_token)
         {FULL_TOKEN " readonly", "line 1: after the token"},
         {FULL_TOKEN " " READER_TOKEN, "line 1: after the token"},
         {FULL_TOKEN " player arena", "line 1: after the token"},
+        {FULL_TOKEN " player \"arena\" 2", "line 1: after the token"},
         {FULL_TOKEN " player arena 256", "line 1: after the token"},
     };
     mu_error error;
