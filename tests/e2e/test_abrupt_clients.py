@@ -53,4 +53,6 @@ def test_abandoned_calls_leave_nothing_behind(server: Server) -> None:
         for run in runs:
             run.result()
     eventually(lambda: server.metrics()["muster_calls_in_progress"] == 0)
-    assert server.world("duel").step()["tick"] > 0
+    # A long step that was still in a socket's buffer may begin now, and ends when its caller is found to have left.
+    eventually(lambda: server.request("POST", "/v1/worlds/duel:step").status == 200)
+    assert server.world("duel").get()["tick"] > 0

@@ -1,6 +1,9 @@
 """What a game's backend does with many matches."""
 
-from clients import Subscriber
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+from clients import Subscriber, plain_get
 from harness import Server, at, duel, eventually
 
 
@@ -35,10 +38,25 @@ def test_a_scheduled_wave_keeps_a_match_open_and_the_end_pauses_it(server: Serve
 
 
 def test_an_idle_match_is_deleted_unless_it_has_a_stream_of_its_own(server: Server):
-    streamed, subscribed = (server.create(duel(id=name, idleTimeout=1)) for name in ("streamed", "subscribed"))
-    with streamed.watch("/events:watch"), Subscriber(subscribed.get()["streams"]["websocket"]):
+    def stream(name: str) -> bool:
+        connection = held.enter_context(plain_get(server, f"/v1/worlds/{name}/events:watch"))
+        return connection.recv(12) == b"HTTP/1.1 200"
+
+    def subscribe(name: str) -> bool:
+        with suppress(ConnectionError, TimeoutError):
+            return bool(held.enter_context(Subscriber(f"{server.websocket_url}/worlds/{name}")).receive(2))
+        return False
+
+    def create_and(watch: Callable[[str], bool], name: str) -> bool:
+        """On a busy machine the match can time out before it is watched, and is then made again."""
+        server.request("POST", "/v1/worlds", duel(id=name, idleTimeout=0.3))
+        return watch(name)
+
+    with ExitStack() as held:
+        eventually(lambda: create_and(stream, "streamed"))
+        eventually(lambda: create_and(subscribe, "subscribed"))
         with Subscriber(server.nng_url):
-            server.create(duel(id="forgotten", idleTimeout=1.1))
+            server.create(duel(id="forgotten", idleTimeout=0.6))
             eventually(lambda: "forgotten" not in listed(server))
         assert listed(server) == ["streamed", "subscribed"]
     eventually(lambda: listed(server) == [])

@@ -129,6 +129,7 @@ def test_a_running_world_that_nobody_reads_comes_back_from_about_a_second_earlie
     with Server("--store", tmp_path / "muster.db") as server:
         with server.create({"id": "live", "running": True, "tickRate": 60}).watch("/frames:watch") as frames:
             last = next(frame for frame in frames if frame["tick"] >= 130)
+        server.create({})  # Commits are in order, so a slow disk has now taken all that the world had asked it to.
         server.kill()
     with Server("--store", tmp_path / "muster.db") as server:
         after = server.world("live").get()
