@@ -95,14 +95,14 @@ bool api_call_admit(api_call *call, mu_error *error)
     if (server->stopping)
         return refuse_as_stopping(error);
     if (!take_place(&server->calls, limits->calls))
-        return mu_fail(error, MU_RESOURCE_EXHAUSTED, "the limit of %u calls in progress is reached; try again shortly",
-                       limits->calls);
+        return mu_fail(error, MU_RESOURCE_EXHAUSTED,
+                       "the limit of %u calls in progress is reached (--max-calls); try again shortly", limits->calls);
     call->counted = !call->method->server_streams || take_place(&server->streams, limits->streams);
     if (call->counted)
         return true;
     atomic_fetch_sub(&server->calls, 1);
-    return mu_fail(error, MU_RESOURCE_EXHAUSTED, "the limit of %u open streams is reached; close one first",
-                   limits->streams);
+    return mu_fail(error, MU_RESOURCE_EXHAUSTED,
+                   "the limit of %u open streams is reached (--max-streams); close one first", limits->streams);
 }
 
 bool api_call_check_body_size(const api_call *call, size_t size, mu_error *error)
@@ -112,8 +112,9 @@ bool api_call_check_body_size(const api_call *call, size_t size, mu_error *error
     const size_t limit = upload ? limits->upload_bytes : limits->body_bytes;
 
     return size <= limit ||
-           mu_fail(error, MU_RESOURCE_EXHAUSTED, "the %s is larger than the limit of %zu bytes (%.4g MiB)",
-                   upload ? "upload" : "request body", limit, (double)limit / (1 << 20));
+           mu_fail(error, MU_RESOURCE_EXHAUSTED, "the %s is larger than the limit of %zu bytes (%.4g MiB; %s)",
+                   upload ? "upload" : "request body", limit, (double)limit / (1 << 20),
+                   upload ? "--max-upload" : "--max-body");
 }
 
 bool api_server_charge(api_server *server, size_t size, mu_error *error)

@@ -157,7 +157,8 @@ bool rest_examine(rest_exchange *exchange, const char *url, const char *verb, mu
     const api_server_options *options = &exchange->call.server->options;
 
     if (exchange->connection->over_limit)
-        return mu_fail(error, MU_RESOURCE_EXHAUSTED, "the limit of %u connections is reached; close one first",
+        return mu_fail(error, MU_RESOURCE_EXHAUSTED,
+                       "the limit of %u connections is reached (--max-connections); close one first",
                        options->limits.connections);
     if (!check_browser(exchange, error))
         return false;

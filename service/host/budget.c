@@ -15,7 +15,7 @@ static const bool ADDS_STATE[] = {
     [PB__INPUT__CHANGE_PUT_TEMPLATE] = true, [PB__INPUT__CHANGE_PUT_COMMAND] = true,
     [PB__INPUT__CHANGE_PUT_PLAN] = true,     [PB__INPUT__CHANGE_PUT_SQUAD] = true,
     [PB__INPUT__CHANGE_PUT_OBSTACLE] = true, [PB__INPUT__CHANGE_START_SESSION] = true,
-    [PB__INPUT__CHANGE_PUT_LANE] = true,
+    [PB__INPUT__CHANGE_PUT_LANE] = true,     [PB__INPUT__CHANGE_PUT_STATE_TREE] = true,
 };
 
 /* A world that outgrows all admission breaks, and is rolled back, before the kernel ends the whole process. */

@@ -6,6 +6,7 @@ The other clients are in clients.py.
 import http.client
 import json
 import os
+import resource
 import select
 import signal
 import ssl
@@ -56,6 +57,11 @@ def eventually(look: Callable[[], Found | None]) -> Found:
     return found
 
 
+def is_sanitized() -> bool:
+    """A sanitizer reserves terabytes and holds on to freed memory, so the binary's memory then says nothing."""
+    return b"san_init" in Path(BINARY).read_bytes()
+
+
 def environment(**more: str) -> dict[str, str]:
     """This process's variables, less any that would configure the server or send a client through a proxy."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("MUSTER_")}
@@ -79,6 +85,13 @@ def run_offline(scenario: Json, *flags: object) -> list[Json]:
     done = muster("run", "-", "--json", *flags, stdin=json.dumps(scenario))
     assert done.returncode == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def cap_resources() -> None:
+    """For `Server(prepare=...)`: the kernel ends a server that takes more processor time or memory than this."""
+    resource.setrlimit(resource.RLIMIT_CPU, (120, 120) if is_sanitized() else (20, 20))
+    if not is_sanitized():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 
 
 class Reply(NamedTuple):

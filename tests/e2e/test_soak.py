@@ -9,10 +9,9 @@ import statistics
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from clients import Grpc, Subscriber
-from harness import Server, World, duel, eventually
+from harness import Server, World, duel, eventually, is_sanitized
 
 CLIENTS = 64
 SECONDS = float(os.environ.get("SOAK_SECONDS", 3))
@@ -79,5 +78,5 @@ def test_soak(tmp_path):
         print(f"{rounds} worlds; resident memory {middle / 2**20:.0f} MiB, then {end / 2**20:.0f} MiB")
         assert rounds >= CLIENTS and '"level":"error"' not in server.log() and '"level":"warning"' not in server.log()
         # A sanitizer holds on to freed memory, and finds leaks by itself. A short run is still warming up.
-        if b"san_init" not in Path(f"/proc/{server.process.pid}/exe").read_bytes():
+        if not is_sanitized():
             assert end < middle * 1.1 + (4 if SECONDS >= 60 else 32) * 2**20

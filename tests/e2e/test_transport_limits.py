@@ -1,6 +1,7 @@
 """Each limit of the transports, just under and just over, and clients that stall or vanish."""
 
 import json
+import signal
 import socket
 import threading
 from contextlib import ExitStack, suppress
@@ -14,6 +15,11 @@ from harness import PATIENCE, Server, duel, eventually
 
 MEBIBYTE = 1 << 20
 CROWD = {"id": "crowd", "running": True, "spawns": [{"template": "soldier", "count": 3000}]}
+
+
+@pytest.fixture
+def server(capped_server: Server) -> Server:
+    return capped_server
 
 
 def wrapped(number: int, payload: bytes) -> bytes:
@@ -89,6 +95,29 @@ def test_nesting_stops_at_64_levels(server: Server) -> None:
         assert "64 levels" in grpc_refusal(65) and "64 levels" in grpc_refusal(20000)
 
 
+def test_a_url_and_headers_have_a_limit_on_each_transport(server: Server) -> None:
+    def status(path: str, header: str) -> bytes:
+        with plain_socket(server.url, f"GET {path} HTTP/1.1\r\nNote: {header}\r\n\r\n".encode()) as connection:
+            return connection.recv(12)[-3:]
+
+    under, over = "a" * 31 * 1024, "a" * 64 * 1024
+    assert [status("/healthz", under), status(f"/healthz?{under}", "a")] == [b"200", b"200"]
+    assert [status("/healthz", over), status(f"/healthz?{over}", "a")] == [b"431", b"414"]
+    with Grpc(server) as client:
+        outcomes = [grpc_outcome(client, "GetServer", b"", metadata=[("note", "a" * size)]) for size in (7000, 8193)]
+    assert [outcome[0] for outcome in outcomes] == ["OK", "RESOURCE_EXHAUSTED"]
+
+
+def test_health_and_reflection_have_256_places_of_their_own(server: Server) -> None:
+    with Grpc(server) as client:
+        watch = client.channel.unary_stream("/grpc.health.v1.Health/Watch")
+        watches = [watch(b"", timeout=PATIENCE) for _ in range(256)]
+        assert {next(each) for each in watches} == {b"\x08\x01"}
+        with pytest.raises(grpc.RpcError, match="limit of 256"):
+            next(watch(b"", timeout=PATIENCE))
+        assert client.call("GetServer").version
+
+
 def test_a_snapshot_has_a_limit_of_its_own(server: Server) -> None:
     snapshot = server.request("GET", server.create(duel(200, 200)).path + "/snapshot").body
     with Server("--max-body", 1024, "--max-upload", len(snapshot)) as strict, Grpc(strict) as client:
@@ -148,6 +177,17 @@ def test_clients_that_stall_are_dropped_while_the_world_runs_on() -> None:
         eventually(lambda: open_descriptors(server) <= at_rest)
         tick = world.get()["tick"]
         eventually(lambda: world.get()["tick"] > tick)
+
+
+def test_a_caller_that_hangs_up_halfway_through_its_body_gives_up_its_place_at_once() -> None:
+    with Server("--max-calls", 1, "--request-timeout", 3600, "--idle-timeout", 3600) as server:
+        server.process.send_signal(signal.SIGSTOP)  # So that the bytes and the hang-up are found together.
+        connection = plain_socket(server.url, b"POST /v1/worlds HTTP/1.1\r\nContent-Length: 100\r\n\r\n{")
+        connection.shutdown(socket.SHUT_WR)
+        server.process.send_signal(signal.SIGCONT)
+        with connection:
+            read_to_end(connection)
+        eventually(lambda: server.request("GET", "/v1/server").status == 200)
 
 
 def test_a_grpc_call_that_never_sends_its_request_is_ended() -> None:
