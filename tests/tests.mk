@@ -7,7 +7,7 @@ TOOLS ?= build/tools
 $(TOOLS):
 	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge grpcurl mypy ruff types-protobuf
 
-TEST_PYTHON = PYTHONPATH=tests/e2e MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B
+TEST_PYTHON = PYTHONPATH=tests/e2e:tests/cluster MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B
 PYTEST = $(TEST_PYTHON) -m pytest -q -p no:cacheprovider $(if $(ONLY),-k '$(ONLY)')
 
 test:
@@ -37,6 +37,7 @@ promises: all libraries
 	$(PYTEST) tests/promises
 
 record-release: all libraries
+	@deploy/install-packages cluster
 	$(TEST_PYTHON) tests/promises/record.py
 
 manual: all | $(TOOLS)

@@ -1,5 +1,7 @@
 /* Runs the lookups of calls, and once a beat surveys the cluster: reaps the nodes whose leases have lapsed, takes a
  * share of the worlds that have no owner, and makes the host's worlds and this node's leases agree. */
+#include <stdlib.h>
+
 #include "service/cluster/inside.h"
 
 void directory_post(cluster *self, directory_job *job)
@@ -53,14 +55,38 @@ static size_t gather_lacking(cluster *self, lease_standing *held, size_t count, 
     return gathered;
 }
 
-/* A name with no world is left by a deletion, or by a creation that failed. */
-static bool reconcile(cluster *self, uint64_t node, mu_error *error)
+typedef struct holdings {
+    const lease_standing *held;
+    size_t count;
+} holdings;
+
+static int compare_name(const void *name, const void *standing)
 {
+    return strcmp(name, ((const lease_standing *)standing)->name);
+}
+
+static bool is_held(void *context, const char *id)
+{
+    const holdings *all = context;
+
+    return bsearch(id, all->held, all->count, sizeof *all->held, compare_name) != NULL;
+}
+
+/* A name with no world is left by a deletion, or by a creation that failed. A world with no name is left by a release
+ * that was given up on and landed late, or by an answer that outlived the membership that asked; the fence stops its
+ * writes, but it would be read for ever. */
+static bool reconcile(cluster *self, mu_error *error)
+{
+    const int64_t start_ns = clock_now_ns();
+    const uint64_t node = self->node;
     postgres_session *session = &self->directory.session;
     const uint64_t adopted_before = self->takeovers;
     arena memory = {0};
     size_t count = 0;
     lease_standing *held = leases_list(session, node, &memory, &count, error);
+
+    if (held != NULL)
+        host_keep_only(self->host, start_ns, is_held, &(holdings){held, count});
     const bool done =
         held != NULL && leases_release(session, node, held, gather_lacking(self, held, count, false), error) &&
         leases_raise_fences(session, node, held, gather_lacking(self, held, count, true), adopt, self, error);
@@ -99,7 +125,7 @@ static void survey(cluster *self)
     const uint32_t share = self->draining ? 0 : roster_share(self);
     if (share > 0)
         leases_take_unowned(session, node, share, &error);
-    if (reconcile(self, node, &error) && share > 0)
+    if (reconcile(self, &error) && share > 0)
         roster_refresh(self, &error);
 }
 

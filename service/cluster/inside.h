@@ -119,6 +119,8 @@ void roster_forget(cluster *self, const char *id);
 
 /* 0 if it is not known. */
 uint64_t roster_recall(cluster *self, const char *id);
+
+/* False for a node that has left or lapsed, whose address may be anybody's: a restored dump lists another cluster's. */
 bool roster_address(cluster *self, uint64_t node, char address[API_URL_SIZE]);
 
 /* The least loaded node that has room, which is counted as having one more world; 0 if there is none. */

@@ -38,6 +38,8 @@ static bool pass_frame(leg *self, const Pb__Frame *part, arena *memory)
         return false;
     if (++self->frame_parts < part->part_count)
         return true;
+    if (!streams_charge_frame(self->trip->exchange->service->streams, self->frame))
+        return false;
     api_stream_replace(self->trip->exchange->caller, self->frame);
     api_payload_release(self->frame);
     self->frame = NULL;

@@ -73,10 +73,11 @@ bool roster_address(cluster *self, uint64_t node, char address[API_URL_SIZE])
 {
     pthread_mutex_lock(&self->lock);
     const lease_node *found = find_node(self, node);
-    if (found != NULL)
+    const bool serves = found != NULL && !found->lapsed;
+    if (serves)
         memcpy(address, found->address, API_URL_SIZE);
     pthread_mutex_unlock(&self->lock);
-    return found != NULL;
+    return serves;
 }
 
 static uint32_t room_of(const lease_node *node)

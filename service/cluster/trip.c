@@ -151,10 +151,16 @@ static void conclude_forward(trip *self)
 
 void trip_forward(trip *self, uint64_t node)
 {
-    if (api_call_forwarded(self->exchange->caller)) {
+    exchange *call = self->exchange;
+
+    if (api_call_forwarded(call->caller)) {
         trip_wait(self);
         return;
     }
-    trip_add_leg(self, node, self->exchange->method, self->exchange->request);
+    if (call->method == METHOD_WATCH_FRAMES && !streams_admit_frames(call->service->streams, &call->call.error)) {
+        trip_end(self);
+        return;
+    }
+    trip_add_leg(self, node, call->method, call->request);
     trip_launch(self, conclude_forward);
 }

@@ -27,7 +27,7 @@ static inline int64_t clock_now_ns(void)
 /* Since 1970, for what must outlast the process. */
 static inline int64_t clock_calendar_seconds(void)
 {
-    return clock_read_ns(CLOCK_REALTIME) / SECOND_NS;
+    return time(NULL);
 }
 
 #endif

@@ -97,6 +97,7 @@ static commit *remember_key(resident *resident, errand *errand)
     if (self == NULL)
         return NULL;
     *self = (key_commit){{{.world = host->deletions_record}, &resident->journal.lane, free_key_commit}, resident};
+    self->commit.batch.deletion = &resident->journal.attended.commit.batch;
     pthread_mutex_lock(&host->lock);
     if (keys_begin(&host->deletions, mark_in_world(errand)))
         keys_remember(&host->deletions, mark_in_world(errand), errand->call->response, NULL,
@@ -163,9 +164,10 @@ static const errand_kind DELETING = {run_deletion, .changes = true, .ends_step =
 bool deletion_repeat(errand *errand, bool world_exists)
 {
     const keys *deletions = &errand->host->deletions;
+    const bool may_exist = world_exists || (errand->host->options.shared && !errand->saw_deletion);
 
     return errand->kind == &DELETING && errand->mark.key != 0 &&
-           !(world_exists && keys_under_way(deletions, mark_in_world(errand))) &&
+           !(may_exist && keys_under_way(deletions, mark_in_world(errand))) &&
            keys_repeat(deletions, mark_in_world(errand), errand->call);
 }
 

@@ -33,7 +33,8 @@ typedef struct host_call host_call;
 
 /* A world as its owner sees it. It is valid only during the callback that it is shown to, and only to be read. */
 typedef struct host_view {
-    world *world; /* NULL while the world is FAILED */
+    world *world;    /* NULL while the world is FAILED */
+    mu_code refusal; /* what its callers get then: UNAVAILABLE if it will come back by itself */
     const char *id;
     uint64_t uid;
     uint32_t epoch;

@@ -97,6 +97,7 @@ static void fail_world(resident *resident, const mu_error *cause)
         keys_free(&resident->keys);
     if (resident->stored && cause->code == MU_UNAVAILABLE)
         resident->retry_due_ns = clock_now_ns() + RETRY_NS;
+    resident->view.refusal = resident->retry_due_ns != NEVER_NS ? MU_UNAVAILABLE : MU_FAILED_PRECONDITION;
     if (is_news)
         api_log_print(&resident->host->options.log, API_LOG_ERROR, "world \"%s\" has failed: %s", resident->view.id,
                       cause->message);

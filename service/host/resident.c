@@ -26,7 +26,7 @@ resident *resident_create(host *host, const store_world *record)
     self->view = (host_view){.id = self->record.name, .uid = record->uid, .settings = PB_DEFAULT(Scenario)};
     self->speed = 1;
     self->tick_due_ns = self->retry_due_ns = self->hold_due_ns = self->idle_due_ns = self->snapshot_due_ns = NEVER_NS;
-    self->last_used_ns = clock_now_ns();
+    self->arrived_ns = self->last_used_ns = clock_now_ns();
     pb__world__init(&self->summary);
     pb__stored_head__init(&self->journal.head);
     return self;

@@ -42,7 +42,7 @@ struct resident {
     letter_queue mailbox;
     atomic_uint references;
     atomic_uint waiting_calls;
-    atomic_bool forfeited; /* other hosts have taken over all that this one had */
+    atomic_bool forfeited; /* this host no longer holds its lease */
     pool_task task;
 
     host *host;
@@ -88,6 +88,7 @@ struct resident {
     mu_error failure;         /* written under the lock */
 
     store_world record; /* never changes */
+    int64_t arrived_ns; /* nor does this */
     journal journal;
     keys keys;
     mu_memory memory;

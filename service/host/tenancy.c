@@ -34,6 +34,20 @@ void host_end_lease(host *self, bool forfeited)
     pthread_mutex_unlock(&self->lock);
 }
 
+void host_keep_only(host *self, int64_t since_ns, bool (*is_held)(void *context, const char *id), void *context)
+{
+    pthread_mutex_lock(&self->lock);
+    for (uint32_t index = 0; index < self->residents.count; index++) {
+        resident *each = self->residents.items[index];
+
+        if (each->arrived_ns < since_ns && !is_held(context, each->record.name)) {
+            atomic_store(&each->forfeited, true);
+            resident_wake(each);
+        }
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
 /* What is flushed here either lands before the next owner raises the fence, or is refused. */
 void tenancy_check(resident *resident)
 {

@@ -19,6 +19,9 @@ bool host_has_lease(host *self);
 /* Ends the lease and gives every world a turn. If `forfeited`, the ephemeral ones leave too. */
 void host_end_lease(host *self, bool forfeited);
 
+/* Has each world leave that came before `since_ns` and that `is_held`, which runs under the host's lock, disowns. */
+void host_keep_only(host *self, int64_t since_ns, bool (*is_held)(void *context, const char *id), void *context);
+
 bool host_has_world(host *self, const char *id);
 
 /* Starts to load a stored world, to be written with the record's fence. */

@@ -77,8 +77,8 @@ bool leases_read_roster(postgres_session *session, uint32_t seconds, arena *aren
 {
     static const char ROSTER[] =
         "SELECT id, address, max_worlds, load_tenths, draining, (SELECT count(*) FROM muster_leases WHERE node = id),"
-        " expires < now() + make_interval(secs => $1::bigint) / 2, (SELECT count(*)" UNOWNED ")"
-        " FROM muster_nodes ORDER BY id";
+        " expires < now() + make_interval(secs => $1::bigint) / 2, (SELECT count(*)" UNOWNED "),"
+        " expires < now() FROM muster_nodes ORDER BY id";
     PGresult *rows = ask(session, ROSTER, POSTGRES_PARAMETERS({seconds}), error);
 
     *roster = (lease_roster){.nodes = ARENA_NEW(arena, lease_node, (size_t)PQntuples(rows) + 1)};
@@ -93,6 +93,7 @@ bool leases_read_roster(postgres_session *session, uint32_t seconds, arena *aren
         node->worlds = (uint32_t)postgres_number(rows, row, 5);
         node->overdue = postgres_number(rows, row, 6) != 0;
         roster->unowned = (uint32_t)postgres_number(rows, row, 7);
+        node->lapsed = postgres_number(rows, row, 8) != 0;
     }
     return postgres_done(rows) && (roster->nodes != NULL || error_out_of_memory(error));
 }
@@ -114,7 +115,8 @@ bool leases_find(postgres_session *session, lease_standing *standings, size_t co
 lease_standing *leases_list(postgres_session *session, uint64_t node, arena *arena, size_t *count, mu_error *error)
 {
     static const char LIST[] =
-        "SELECT name, uid IS NOT NULL FROM muster_leases LEFT JOIN muster_worlds USING (name) WHERE node = $1";
+        "SELECT name, uid IS NOT NULL FROM muster_leases LEFT JOIN muster_worlds USING (name) WHERE node = $1"
+        " ORDER BY name";
     PGresult *rows = ask(session, LIST, POSTGRES_PARAMETERS({node}), error);
 
     *count = (size_t)PQntuples(rows);

@@ -20,6 +20,7 @@ typedef struct lease_node {
     /* Only in a roster. */
     uint32_t worlds;
     bool overdue; /* it has used up half its lease */
+    bool lapsed;  /* or all of it */
 } lease_node;
 
 typedef struct lease_roster {
@@ -48,7 +49,7 @@ bool leases_read_roster(postgres_session *session, uint32_t seconds, arena *aren
 /* Fills in the standing of each name. */
 bool leases_find(postgres_session *session, lease_standing *standings, size_t count, mu_error *error);
 
-/* All that a node holds. NULL on failure. */
+/* All that a node holds, in the order of strcmp. NULL on failure. */
 lease_standing *leases_list(postgres_session *session, uint64_t node, arena *arena, size_t *count, mu_error *error);
 
 /* Takes the name if it is free, and then fills in its standing. */

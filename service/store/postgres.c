@@ -2,6 +2,7 @@
  *
  * A commit is a single statement: it takes one round trip, and a server that freezes cannot be holding locks. */
 #include <endian.h>
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -10,9 +11,8 @@
 #include "service/store/backend.h"
 #include "service/store/postgres_session.h"
 
-#define FORMAT "Muster store, format 1"
-
 enum {
+    FORMAT = 1, /* as postgres.sql says */
     TIMEOUT_MS = 15000,
     ROWS_AT_ONCE = 4096,
     BYTEA_TYPE = 17,
@@ -99,8 +99,10 @@ static void add_step(api_buffer *columns, const uint64_t numbers[BYTES], const v
 static void add_batch(api_buffer *columns, const store_batch *batch)
 {
     const store_world *world = &batch->world;
+    const uint64_t deleted_uid = batch->deletion != NULL ? batch->deletion->world.uid : 0;
 
-    add_step(columns, (uint64_t[BYTES]){batch->action, world->uid, 0, world->fence}, world->name, strlen(world->name));
+    add_step(columns, (uint64_t[BYTES]){batch->action, world->uid, 0, world->fence, deleted_uid}, world->name,
+             strlen(world->name));
     for (const store_write *write = batch->first_write; write != NULL; write = write->next) {
         const store_range *range = &write->range;
         const store_row *row = &write->row;
@@ -246,12 +248,28 @@ static void close_store(store *store)
     free(self);
 }
 
+static bool check_format(postgres_session *session, mu_error *error)
+{
+    static const char READ[] = "SELECT version FROM muster_format ORDER BY version DESC LIMIT $1::bigint";
+    PGresult *found = postgres_query(session, READ, POSTGRES_PARAMETERS({1}), error);
+    const uint64_t version = PQntuples(found) > 0 ? postgres_number(found, 0, 0) : 0;
+
+    if (!postgres_done(found))
+        return false;
+    if (version == 0)
+        return mu_fail(error, MU_FAILED_PRECONDITION,
+                       "the database's table muster_format is empty; restore its rows as well as its tables");
+    return version == FORMAT ||
+           mu_fail(error, MU_FAILED_PRECONDITION,
+                   "the database has format %" PRIu64 ", and this release reads up to %d; use a newer release", version,
+                   FORMAT);
+}
+
 /* Under a lock, since the nodes of a new cluster start together. */
 static bool set_up(postgres_session *session, store_mode mode, mu_error *error)
 {
     static const char IDENTIFY[] = "BEGIN; SELECT pg_advisory_xact_lock(hashtext('muster'));"
-                                   "SELECT obj_description(oid, 'pg_class') FROM pg_class"
-                                   " WHERE relname = 'muster_worlds' AND pg_table_is_visible(oid)";
+                                   "SELECT FROM pg_class WHERE relname = 'muster_format' AND pg_table_is_visible(oid)";
     PGresult *found = postgres_connect(session, NULL, error) ? postgres_query(session, IDENTIFY, NULL, 0, error) : NULL;
     bool sound = found != NULL;
 
@@ -259,12 +277,8 @@ static bool set_up(postgres_session *session, store_mode mode, mu_error *error)
         sound = mode == STORE_READ_WRITE
                     ? postgres_done(postgres_query(session, postgres_schema, NULL, 0, error))
                     : mu_fail(error, MU_FAILED_PRECONDITION, "the database holds no Muster store; name another");
-    else if (sound && strcmp(PQgetvalue(found, 0, 0), FORMAT) != 0)
-        sound = mu_fail(error, MU_FAILED_PRECONDITION,
-                        "the database is marked \"%.64s\" and this release reads \"" FORMAT "\"; use a newer release",
-                        PQgetvalue(found, 0, 0));
     PQclear(found);
-    return sound && postgres_done(postgres_query(session, "COMMIT", NULL, 0, error));
+    return sound && check_format(session, error) && postgres_done(postgres_query(session, "COMMIT", NULL, 0, error));
 }
 
 store *postgres_store_open(const char *url, store_mode mode, mu_error *error)

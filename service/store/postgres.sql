@@ -1,11 +1,16 @@
 -- What a Muster store is in PostgreSQL. The first server to open a database runs this, in one transaction.
 
+-- One row. A release that changes anything here raises it, and migrates from every earlier one.
+CREATE TABLE muster_format (
+    version bigint PRIMARY KEY
+);
+INSERT INTO muster_format VALUES (1);
+
 CREATE TABLE muster_worlds (
     uid bigint PRIMARY KEY,
     name text COLLATE "C" NOT NULL UNIQUE,
     fence bigint NOT NULL
 );
-COMMENT ON TABLE muster_worlds IS 'Muster store, format 1';
 
 CREATE TABLE muster_shelves (
     uid bigint NOT NULL,
@@ -36,10 +41,11 @@ CREATE TABLE muster_leases (
 CREATE INDEX ON muster_leases (node);
 
 -- Applies batches, given as steps. A batch opens with a step of kind 0 (update), 1 (create) or 2 (delete), whose `low`
--- is its fence and whose `bytes` are the world's name; then come its puts (3), with the tick in `high`, and its erasures
--- (4). For each batch it returns the fence that it found, or NULL for no world, and it admits what store_admit does.
--- A plan made while the tables were small must not go on scanning them.
-CREATE FUNCTION muster_commit(bigint[], bigint[], bigint[], bigint[], bigint[], bigint[], bytea[])
+-- is its fence, whose `bytes` are the world's name, and whose `high` is 0 or the uid of a world that must be gone. Then
+-- come its puts (3), with the tick in `high`, and its erasures (4). For each batch it returns the fence that it found,
+-- or NULL for no world, and it admits what store_admit does.
+-- A plan made while the tables were small must not go on scanning them. The function outlasts dropping the tables.
+CREATE OR REPLACE FUNCTION muster_commit(bigint[], bigint[], bigint[], bigint[], bigint[], bigint[], bytea[])
 RETURNS SETOF bigint LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     step record;
@@ -56,6 +62,9 @@ BEGIN
             SELECT fence INTO stored FROM muster_worlds WHERE uid = step.uid FOR SHARE;
             admitted := FOUND AND stored <= step.low;
             RETURN NEXT stored;
+            IF admitted AND step.high <> 0 THEN
+                admitted := NOT EXISTS (SELECT FROM muster_worlds WHERE uid = step.high);
+            END IF;
             IF admitted AND step.kind = 2 THEN
                 DELETE FROM muster_shelves WHERE uid = step.uid;
                 DELETE FROM muster_worlds WHERE uid = step.uid;

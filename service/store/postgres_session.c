@@ -12,10 +12,14 @@
 #define NS_PER_BYTE (SECOND_NS / (4 << 20))
 #define MAX_MESSAGE_BYTES ((size_t)1000 << 20)
 
-/* An acknowledgement must mean durable whatever the server's default, and the statements rely on read committed. */
+/* An acknowledgement must mean durable whatever the server's default, and the statements rely on read committed.
+ * The server must also drop a node that went silent, whose connections would otherwise keep their places, their locks
+ * and their views of the past for hours. */
 static const char SETTINGS[] = "SELECT set_config('synchronous_commit', 'on', false)"
                                " WHERE current_setting('synchronous_commit') = 'off';"
-                               "SET default_transaction_isolation = 'read committed'; SET jit = off";
+                               "SET default_transaction_isolation = 'read committed'; SET jit = off;"
+                               "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10;"
+                               "SET tcp_user_timeout = '60s'; SET idle_in_transaction_session_timeout = '5min'";
 
 void postgres_disconnect(postgres_session *self)
 {

@@ -77,11 +77,15 @@ void store_init(store *store, const store_backend *backend)
     pthread_mutex_init(&store->view.turn, NULL);
 }
 
-/* A mistyped URL counts too, or it would be taken for a file and be quoted in an error. */
+/* A mistyped URL counts too, and so do libpq's keywords, or they would become the name of a file, password and all. */
 bool store_is_shared(const char *address)
 {
-    return strstr(address, "://") != NULL || strncmp(address, "postgresql:", strlen("postgresql:")) == 0 ||
-           strncmp(address, "postgres:", strlen("postgres:")) == 0;
+    static const char *const BEGINNINGS[] = {"postgresql:", "postgres:", "host=", "dbname=", "user=", "service="};
+
+    for (size_t each = 0; each < sizeof BEGINNINGS / sizeof *BEGINNINGS; each++)
+        if (strncmp(address, BEGINNINGS[each], strlen(BEGINNINGS[each])) == 0)
+            return true;
+    return strstr(address, "://") != NULL || strstr(address, "password=") != NULL;
 }
 
 store *store_open(const char *address, store_mode mode, mu_error *error)
@@ -112,6 +116,8 @@ bool store_admit(store_batch *batch, const store_world *stored)
 
     if (batch->outcome.code != MU_OK)
         return false;
+    if (batch->deletion && batch->deletion->outcome.code != MU_OK)
+        return mu_fail(&batch->outcome, batch->deletion->outcome.code, "%s", batch->deletion->outcome.message);
     if (batch->action == STORE_CREATE)
         return !stored || mu_fail(&batch->outcome, MU_ALREADY_EXISTS, "the store already holds a world \"%s\"", name);
     if (!stored)
@@ -243,6 +249,8 @@ static bool copy_world(void *context, const store_world *world, mu_error *error)
 static bool refuse_world(void *context, const store_world *world, mu_error *error)
 {
     (void)context;
+    if (!text_is_id(world->name))
+        return mu_fail(error, MU_ALREADY_EXISTS, "a server has already used the target; name an empty one");
     return mu_fail(error, MU_ALREADY_EXISTS, "the target already holds worlds, such as \"%s\"; name an empty one",
                    world->name);
 }

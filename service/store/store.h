@@ -71,7 +71,8 @@ typedef struct store_batch {
     store_world world;
     store_write *first_write;
     store_write *last_write;
-    mu_error outcome; /* set by the commit; a batch that already holds an error is passed over */
+    const struct store_batch *deletion; /* for an update: NULL, or an earlier deletion, with which it is refused */
+    mu_error outcome;                   /* set by the commit; a batch that already holds an error is passed over */
 } store_batch;
 
 /* Each of these returns NULL or false when memory runs out, and then fails the batch. */

@@ -261,17 +261,22 @@ static void reader_left(void *context, api_call *caller)
     pthread_mutex_unlock(&source->lock);
 }
 
+bool streams_admit_frames(const streams *self, mu_error *error)
+{
+    return atomic_load(&self->frame_bytes) <= self->options.max_frame_bytes ||
+           mu_fail(error, MU_RESOURCE_EXHAUSTED,
+                   "frames that readers have yet to take hold the limit of %" PRIu64 " bytes; try again shortly",
+                   self->options.max_frame_bytes);
+}
+
 static bool join(feed *source, const host_view *view, void *context, mu_error *error)
 {
     static const api_call_listener LISTENER = {.left = reader_left, .released = feed_reader_released};
     api_call *caller = context;
     const Pb__FrameRequest *request = (const Pb__FrameRequest *)(const void *)api_call_request(caller);
-    const uint64_t limit = source->streams->options.max_frame_bytes;
 
-    if (atomic_load(&source->streams->frame_bytes) > limit)
-        return mu_fail(error, MU_RESOURCE_EXHAUSTED,
-                       "frames that readers have yet to take hold the limit of %" PRIu64 " bytes; try again shortly",
-                       limit);
+    if (!streams_admit_frames(source->streams, error))
+        return false;
     frame_reader *newcomer = ARENA_NEW(api_call_arena(caller), frame_reader, 1);
     audience *joined = newcomer != NULL ? find_audience(source, request->view) : NULL;
     if (joined == NULL)

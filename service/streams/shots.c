@@ -62,6 +62,24 @@ static void release_holding(void *context)
     shot_release(held->shot);
 }
 
+static void charge(api_payload *payload, holding *held)
+{
+    held->bytes = api_payload_arena(payload)->used;
+    atomic_fetch_add(&held->owner->frame_bytes, held->bytes);
+    api_payload_on_release(payload, release_holding, held);
+}
+
+bool streams_charge_frame(streams *self, api_payload *payload)
+{
+    holding *held = ARENA_NEW(api_payload_arena(payload), holding, 1);
+
+    if (held == NULL)
+        return false;
+    held->owner = self;
+    charge(payload, held);
+    return true;
+}
+
 static void release_whole(void *context)
 {
     api_payload_release(context);
@@ -92,9 +110,8 @@ static Pb__Frame *build_into(shot *self, const Pb__View *view, api_payload *payl
     arena_clear(&scratch);
     if (held == NULL || frame == NULL)
         return NULL;
-    *held = (holding){.owner = self->owner, .shot = selective ? NULL : shot_retain(self), .bytes = memory->used};
-    atomic_fetch_add(&self->owner->frame_bytes, held->bytes);
-    api_payload_on_release(payload, release_holding, held);
+    *held = (holding){.owner = self->owner, .shot = selective ? NULL : shot_retain(self)};
+    charge(payload, held);
     return frame;
 }
 

@@ -72,11 +72,11 @@ static void end_streams(feed *self, const mu_error *reason)
     feed_dismiss_all(&self->event_readers, reason);
 }
 
-static void world_failed(feed *self)
+static void world_failed(feed *self, mu_code refusal)
 {
     mu_error reason;
 
-    mu_fail(&reason, MU_FAILED_PRECONDITION, "world \"%s\" has failed; GetWorld says why", self->id);
+    mu_fail(&reason, refusal, "world \"%s\" has failed; GetWorld says why", self->id);
     pthread_mutex_lock(&self->lock);
     end_streams(self, &reason);
     pthread_mutex_unlock(&self->lock);
@@ -106,7 +106,7 @@ static void world_changed(void *context, const host_view *view, host_news news)
     if (self == NULL)
         return;
     if (view->world == NULL) {
-        world_failed(self);
+        world_failed(self, view->refusal);
         return;
     }
     /* Events never give way, so if they are not wanted, neither are frames. */

@@ -40,6 +40,11 @@ void streams_destroy(streams *self);
 void streams_watch_frames(streams *self, api_call *caller, const Pb__FrameRequest *request);
 void streams_watch_events(streams *self, api_call *caller, const Pb__WatchEventsRequest *request);
 
+/* The account of frames on their way. The first says whether it has room for another frame stream. The second puts on
+ * it a payload that was made elsewhere, until that is released; false without memory. */
+bool streams_admit_frames(const streams *self, mu_error *error);
+bool streams_charge_frame(streams *self, api_payload *payload);
+
 /* Where a world is published. These three return NULL without memory. */
 Pb__World__Streams *streams_addresses(const streams *self, const char *id, arena *arena);
 

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pytest
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-pytest.register_assert_rewrite("harness", "rig")
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in ("e2e", "promises")]
+pytest.register_assert_rewrite("harness", "rig", "stored")
 
 from rig import Postgres  # noqa: E402
 
 
 @pytest.fixture(scope="session")
 def postgres() -> Iterator[Postgres]:
-    with Postgres() as running:
+    """A busy disk must not cost a lease. It has `synchronous_commit` off too, which the nodes have to override."""
+    with Postgres("--fsync=off", "--synchronous_commit=off") as running:
         yield running
 
 

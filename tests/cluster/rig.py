@@ -32,9 +32,10 @@ def status_of(client: Rest, path: str) -> int:
 
 
 class Postgres:
-    """A server of its own, with default durability. It refuses to run as root."""
+    """A server of its own, with default durability unless `settings` say otherwise. It refuses to run as root."""
 
-    def __init__(self) -> None:
+    def __init__(self, *settings: str) -> None:
+        self._settings = settings
         self.folder = Path(tempfile.mkdtemp(prefix="muster-postgres-"))
         self.port = free_port()
         self.url = f"postgresql://muster:{PASSWORD}@127.0.0.1:{self.port}/postgres"
@@ -58,7 +59,7 @@ class Postgres:
     def start(self) -> None:
         settings = [f"--port={self.port}", "--listen_addresses=127.0.0.1", "--unix_socket_directories="]
         with (self.folder / "log").open("a") as log:
-            command = [PROGRAMS / "postgres", "-D", "data", *settings]
+            command = [PROGRAMS / "postgres", "-D", "data", *settings, *self._settings]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, **self._as_owner)
         ready = [PROGRAMS / "pg_isready", "--quiet", "--host=127.0.0.1", f"--port={self.port}"]
         eventually(lambda: subprocess.call(ready) == 0)
@@ -73,6 +74,18 @@ class Postgres:
         name = f"worlds{next(self._numbers)}"
         sql(self.url, f"CREATE SCHEMA {name}")
         return f"{self.url}?options=-csearch_path%3D{name}"
+
+    def restore(self, dumped: bytes) -> str:
+        """The URL of a new database that holds a dump."""
+        name = f"restored{next(self._numbers)}"
+        sql(self.url, f"CREATE DATABASE {name}")
+        url = f"{self.url.removesuffix('postgres')}{name}"
+        subprocess.check_output(psql(url), input=dumped, timeout=PATIENCE)
+        return url
+
+
+def dump(url: str) -> bytes:
+    return subprocess.check_output([PROGRAMS / "pg_dump", "--no-owner", "--no-privileges", url], timeout=PATIENCE)
 
 
 def psql(url: str) -> list[Any]:

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from harness import Json, Rest, Server, duel, eventually
+from harness import Json, Rest, Server, at, duel, eventually
 from rig import Cluster, Postgres, balancer, proxy_to, sql, status_of
 
 WRITERS = 8
@@ -100,7 +100,9 @@ def test_after_kill_9_the_survivors_share_its_worlds_within_10_seconds(database:
             for number, name in enumerate(orphans):
                 world = survivors[number % 2].world(name).get()
                 assert world["tick"] >= 2 * acknowledged[name] and world["epoch"] == 2
-            assert time.monotonic() - killed_at < 10
+            seconds = time.monotonic() - killed_at
+            print(f"{len(orphans)} worlds answered again {seconds:.1f} s after the kill")
+            assert seconds < 10
             assert front.call("GET", "/v1/worlds")["totalSize"] == 100
         ledger.check()
         assert all(40 <= Counter(cluster.owners().values())[node] <= 60 for node in survivors)
@@ -121,15 +123,18 @@ def test_worlds_that_nobody_calls_are_taken_over_and_ephemeral_ones_end_with_the
         assert survivors[1].create(duel(id=passing)).get()["epoch"] == 1
 
 
-def test_a_batch_and_a_list_wait_out_a_takeover(database: str) -> None:
+def test_a_batch_and_a_list_wait_out_a_takeover_and_a_key_outlasts_it(database: str) -> None:
     with Cluster(database, 2, "--lease-seconds", 2) as cluster, ThreadPoolExecutor() as threads:
         survivor, victim = cluster.nodes
         steps = [{"world": survivor.create(duel()).id, "requestId": "once"} for _ in range(6)]
-        assert victim in cluster.owners().values()
+        orphan = survivor.world(next(name for name, owner in cluster.owners().items() if owner is victim))
+        wave = ("/agents:spawn", {"template": "soldier", "team": 1, "at": at(5, 5)}, {"Idempotency-Key": "wave"})
+        first = orphan.post(*wave)
         victim.kill()
         listed = threads.submit(survivor.call, "GET", "/v1/worlds")
         answers = survivor.call("POST", "/v1/worlds:batchStep", {"requests": steps})["responses"]
         assert [each["world"]["tick"] for each in answers] == [1] * 6 and listed.result()["totalSize"] == 6
+        assert orphan.post(*wave) == first and orphan.get()["agentCount"] == 10
 
 
 def test_a_node_frozen_past_its_lease_neither_writes_nor_shows_the_past_when_it_wakes(database: str) -> None:

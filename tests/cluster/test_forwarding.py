@@ -9,11 +9,11 @@ import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from clients import Grpc, Subscriber
+from clients import Grpc, Subscriber, plain_get
 from harness import Json, Server, World, at, duel, eventually, muster
 from rig import Cluster, Postgres
 
@@ -141,9 +141,15 @@ def test_a_caller_has_the_same_rights_through_another_node(cluster: Cluster) -> 
         player.refusal("GET", "/frame?visibleTo=2"),
         player.refusal("GET", "/events:watch?visibleTo=2"),
         player.refusal("POST", "/agents:order", {"agents": {"team": 2}, **march}),
+        player.refusal("GET", "/frames:watch?visibleTo=2"),
+        player.refusal("GET", "/snapshot"),
         player.client.world(other.id).refusal("GET", ""),
+        player.client.refusal("POST", "/v1/worlds:batchStep", {"requests": [{"world": "arena"}]}),
     ]
     assert {refusal["status"] for refusal in refusals} == {"PERMISSION_DENIED"}
+    far.spawn("soldier", 2, at=at(39, 39))  # Out of sight.
+    with player.watch("/frames:watch") as seen, far.watch("/frames:watch") as whole:
+        assert (len(next(seen)["agents"]["id"]), len(next(whole)["agents"]["id"])) == (9, 10)
 
 
 def test_a_call_that_has_been_forwarded_is_not_forwarded_again(cluster: Cluster) -> None:
@@ -256,6 +262,22 @@ def test_a_reader_who_stalls_skips_to_the_newest_frame_and_misses_no_input(clust
         assert [entry.tick for entry in itertools.islice(inputs, 20)] == list(range(20))
         requests.put(None)
     world.delete()
+
+
+def test_frames_that_pass_through_a_node_count_against_its_own_limit(database: str) -> None:
+    with Cluster(database, 1) as cluster:
+        world = cluster.nodes[0].create({**crowd(20000), "running": True})
+        node, route = cluster.add("--max-frame-memory", "1KiB"), world.path + "/frames:watch"
+
+        def is_refused() -> bool:
+            with closing(node.send("GET", route)) as connection:
+                return connection.getresponse().status == 429
+
+        with plain_get(node, route, buffer_bytes=4096):
+            eventually(is_refused)
+        world.post(":pause")
+        eventually(lambda: node.metrics()["muster_stream_frame_bytes"] == 0)
+        assert not is_refused()
 
 
 def test_a_follower_is_heard_both_ways_through_another_node(cluster: Cluster, tmp_path: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, PATIENCE, ROOT, Server, duel, environment, eventually, muster
-from rig import PASSWORD, Cluster, Postgres, free_port, proxy_to, psql, sql
+from rig import PASSWORD, Cluster, Postgres, dump, free_port, proxy_to, psql, sql, status_of
 
 ANY_PORTS = ["--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0", "--nng", "off", "--ws", "off"]
 
@@ -36,6 +36,26 @@ def test_a_backup_moves_a_sqlite_store_in_and_a_live_cluster_out(database: str, 
         assert new.world("moved").hash() == latest
 
 
+def test_a_database_that_a_node_has_used_takes_a_backup_once_its_tables_are_dropped(
+    database: str, tmp_path: Path
+) -> None:
+    with Server("--store", tmp_path / "old.db") as old, Cluster(database, 1):
+        old.create(duel())
+    assert "a server has already used" in muster("backup", "--store", tmp_path / "old.db", database).stderr
+    sql(database, "DROP TABLE muster_format, muster_worlds, muster_shelves, muster_nodes, muster_leases")
+    assert "copied 1 world" in muster("backup", "--store", tmp_path / "old.db", database).stdout
+
+
+def test_a_node_on_a_restored_dump_never_calls_the_cluster_that_was_dumped(postgres: Postgres) -> None:
+    with Cluster(postgres.restore(b""), 1, "--lease-seconds", 2) as original:
+        world = original.nodes[0].create(duel())
+        url = postgres.restore(dump(original.url))
+        eventually(lambda: sql(url, "SELECT 1 FROM muster_nodes WHERE expires < now()"))
+        with Cluster(url, 0, "--lease-seconds", 2) as copy:
+            assert copy.add().world(world.id).step(5)["tick"] == 5
+        assert world.get()["tick"] == 0
+
+
 @pytest.mark.parametrize(
     ("url", "complaint"),
     [
@@ -46,6 +66,7 @@ def test_a_backup_moves_a_sqlite_store_in_and_a_live_cluster_out(database: str, 
         ("postgresql://muster:secret/x@127.0.0.1:{port}/postgres", "write @ as %40"),
         ("postgresql:/muster:a-secret@127.0.0.1:{port}/postgres", "is not like postgresql://"),
         ("postgress://muster:a-secret@127.0.0.1:{port}/postgres", "is not like postgresql://"),
+        ("host=127.0.0.1 port={port} password=a-secret", "is not like postgresql://"),
     ],
 )
 def test_a_url_that_does_not_work_is_explained_without_its_password(
@@ -59,8 +80,13 @@ def test_a_url_that_does_not_work_is_explained_without_its_password(
 
 def test_a_database_that_is_empty_or_from_a_newer_release_is_named_as_such(database: str, tmp_path: Path) -> None:
     assert "holds no Muster store" in muster("backup", "--store", database, tmp_path / "copy.db").stderr
-    sql(database, "CREATE TABLE muster_worlds (); COMMENT ON TABLE muster_worlds IS 'Muster store, format 2'")
-    assert "use a newer release" in muster("serve", *ANY_PORTS, "--store", database).stderr
+    with Cluster(database, 1):
+        sql(database, "UPDATE muster_format SET version = 2")
+    for command in (["serve", *ANY_PORTS], ["backup", tmp_path / "copy.db"]):
+        refused = muster(*command, "--store", database)
+        assert refused.returncode == 1 and "format 2, and this release reads up to 1; use a newer" in refused.stderr
+    sql(database, "DELETE FROM muster_format")
+    assert "muster_format is empty" in muster("serve", *ANY_PORTS, "--store", database).stderr
     assert "--grpc cannot be off" in muster("serve", *ANY_PORTS, "--grpc", "off", "--store", database).stderr
 
 
@@ -79,6 +105,28 @@ def test_a_write_is_refused_by_the_fence_even_while_the_node_believes_in_its_lea
         assert "passed to another owner" in world.refusal("POST", ":step", {"ticks": 1})["message"]
         assert eventually(lambda: world.client.request("GET", world.path).status == 200)
         assert (world.get()["tick"], world.hash()) == (3, before["hash"])
+
+
+def test_a_deletion_that_the_fence_refused_is_not_remembered_as_done(database: str) -> None:
+    with Cluster(database, 1) as cluster:
+        node, key = cluster.nodes[0], {"Idempotency-Key": "k"}
+        world = node.create(duel())
+        sql(database, "UPDATE muster_worlds SET fence = fence + 1 WHERE name NOT LIKE '(%'")
+        assert "passed to another owner" in node.refusal("DELETE", world.path, None, key)["message"]
+        eventually(lambda: node.request("DELETE", world.path, None, key).status == 200)
+        assert world.refusal("GET", "")["status"] == "NOT_FOUND"
+
+
+def test_a_node_lets_go_of_a_world_whose_lease_went_behind_its_back(database: str) -> None:
+    """As when a release that it gave up on lands late. The fence alone would leave it showing the past."""
+    with Cluster(database, 1, "--lease-seconds", 3) as cluster:
+        former = cluster.nodes[0]
+        world, kept, other = former.create(duel()), former.create(duel()), cluster.add()
+        heir = f"SELECT id FROM muster_nodes WHERE address = '{other.grpc_address}'"
+        sql(database, f"UPDATE muster_leases SET node = ({heir}) WHERE name = '{world.id}'")
+        assert other.world(world.id).step(4)["tick"] == 4
+        eventually(lambda: status_of(former, world.path) == 200 and world.get()["tick"] == 4)
+        assert kept.get()["epoch"] == 1
 
 
 def test_a_commit_that_was_given_up_on_cannot_land_later(database: str, tmp_path: Path) -> None:

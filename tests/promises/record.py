@@ -8,8 +8,9 @@ import tempfile
 from pathlib import Path
 
 import interface
-from harness import BINARY, Server
-from stored import KEY, WAVE, answers
+from harness import BINARY, Server, muster
+from rig import Postgres, dump
+from stored import KEY, WAVE, answers, recorded
 
 HERE = Path(__file__).resolve().parent
 SCENARIO = HERE.parent / "determinism/everything.json"
@@ -19,23 +20,44 @@ def keep(folder, name, data):
     (folder / f"{name}.gz").write_bytes(gzip.compress(data, mtime=0))
 
 
-def main():
-    with tempfile.TemporaryDirectory() as scratch, Server("--store", f"{scratch}/muster.db") as server:
-        folder = HERE / "releases" / server.call("GET", "/v1/server")["version"]
-        folder.mkdir(parents=True)
-        shutil.copy(SCENARIO, folder / "scenario.json")
-        world = server.create({**json.loads(SCENARIO.read_text()), "id": "kept", "labels": {"since": folder.name}})
-        world.step(370)
-        wave = world.post("/agents:spawn", WAVE, KEY)
-        world.step(30)
-        keep(folder, "answers.json", json.dumps({"wave": wave, **answers(world)}).encode())
+def play(server, folder):
+    world = server.create({**json.loads(SCENARIO.read_text()), "id": "kept", "labels": {"since": folder.name}})
+    world.step(370)
+    wave = world.post("/agents:spawn", WAVE, KEY)
+    world.step(30)
+    server.create({"id": "gone"})
+    server.call("DELETE", "/v1/worlds/gone", None, KEY)
+    return {"wave": wave, **answers(world)}
+
+
+def record_sqlite(folder, scratch, env):
+    with Server("--store", f"{scratch}/muster.db", env=env) as server:
+        keep(folder, "answers.json", json.dumps(play(server, folder)).encode())
         for kind in ("snapshot", "history"):
             (folder / f"kept.{kind}").write_bytes(server.request("GET", f"/v1/worlds/kept/{kind}").body)
         # A copy of a live store has inputs after its last checkpoint, as one that a crash left does.
         subprocess.run([BINARY, "backup", "--store", f"{scratch}/muster.db", f"{scratch}/live.db"], check=True)
-        server.stop()
-        keep(folder, "live.db", Path(scratch, "live.db").read_bytes())
-        keep(folder, "stopped.db", Path(scratch, "muster.db").read_bytes())
+    keep(folder, "live.db", Path(scratch, "live.db").read_bytes())
+    keep(folder, "stopped.db", Path(scratch, "muster.db").read_bytes())
+
+
+def record_postgres(folder, env):
+    with Postgres() as postgres:
+        with Server("--store", postgres.url, env=env) as node:
+            assert play(node, folder) == recorded(folder)
+            keep(folder, "live.sql", dump(postgres.url))
+        keep(folder, "stopped.sql", dump(postgres.url))
+
+
+def main():
+    folder = HERE / "releases" / muster("--version").stdout.split()[1]
+    folder.mkdir(parents=True)
+    shutil.copy(SCENARIO, folder / "scenario.json")
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"LD_PRELOAD": f"{scratch}/far_future.so"}
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", env["LD_PRELOAD"], HERE / "far_future.c"], check=True)
+        record_sqlite(folder, scratch, env)
+        record_postgres(folder, env)
     keep(folder, "schema.pb", interface.DESCRIPTOR_SET.read_bytes())
     for name in ("flags", "symbols", "declarations"):
         (folder / f"{name}.txt").write_text("".join(f"{fact}\n" for fact in sorted(getattr(interface, name)())))

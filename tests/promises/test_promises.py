@@ -1,49 +1,14 @@
 """Programs written against a release keep working, and what it stored opens whole. Never edit releases/."""
 
-import gzip
-import json
-from pathlib import Path
-
 import interface
 import pytest
 from harness import Server, muster
-from stored import KEY, WAVE, answers
-
-RELEASES = sorted(Path(__file__).with_name("releases").iterdir())
+from stored import RELEASES, check_live, check_stopped, check_whole, has_same_rules, recorded, unpacked
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request):
     return request.param
-
-
-def unpacked(release, name, folder):
-    (folder / name).write_bytes(gzip.decompress((release / f"{name}.gz").read_bytes()))
-    return folder / name
-
-
-def recorded(release):
-    return json.loads(gzip.decompress((release / "answers.json.gz").read_bytes()))
-
-
-def narrowed(now, then):
-    """Leave out the fields that have been added since."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {name: narrowed(now[name], then[name]) for name in then if name in now}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return [narrowed(*pair) for pair in zip(now, then, strict=True)]
-    return now
-
-
-def has_same_rules(server, release):
-    return server.call("GET", "/v1/server")["rulesVersion"] == recorded(release)["rules"]["rulesVersion"]
-
-
-def check_whole(server, world, release):
-    then, now = recorded(release), answers(world)
-    for kind in now.keys() - ({"rules"} if not has_same_rules(server, release) else set()):
-        assert narrowed(now[kind], then[kind]) == then[kind], kind
-    assert world.step(100)["tick"] == then["world"]["tick"] + 100
 
 
 def test_this_release_is_recorded():
@@ -65,18 +30,12 @@ def test_every_flag_and_function_is_kept(release, kind):
 
 def test_its_store_opens_whole(release, tmp_path):
     with Server("--store", unpacked(release, "stopped.db", tmp_path)) as server:
-        world = server.world("kept")
-        assert world.get()["labels"] == {"since": release.name}
-        assert world.post("/agents:spawn", WAVE, KEY) == recorded(release)["wave"]
-        check_whole(server, world, release)
+        check_stopped(server, release)
 
 
 def test_the_inputs_after_its_last_checkpoint_are_replayed(release, tmp_path):
     with Server("--store", unpacked(release, "live.db", tmp_path)) as server:
-        world, then = server.world("kept"), recorded(release)["world"]
-        assert (world.get()["tick"], world.get()["sequence"]) == (then["tick"], then["sequence"])
-        if has_same_rules(server, release):
-            check_whole(server, world, release)
+        check_live(server, release)
 
 
 def test_its_snapshot_opens_whole(release):

@@ -195,7 +195,23 @@ STORE_TEST(a_stale_owner_is_fenced_out_and_the_rest_of_its_group_goes_ahead)
     expect_entries(store, BETA.uid, "1=b/1 2=c/1 ");
 }
 
-STORE_TEST(a_copy_expect_everything_and_never_overwrites)
+STORE_TEST(an_update_that_goes_with_a_deletion_is_refused_with_it)
+{
+    write_one(store, STORE_CREATE, (store_world){ALPHA.uid, 2, "alpha"}, 1, "a");
+    write_one(store, STORE_CREATE, BETA, 1, "b");
+    for (uint64_t fence = 1; fence <= 2; fence++) {
+        store_batch deletion = {.action = STORE_DELETE, .world = {ALPHA.uid, fence, "alpha"}};
+        store_batch update = {.world = BETA, .deletion = &deletion};
+
+        deletion.next = &update;
+        put(&update, 1 + fence, "c");
+        CHECK_EQUAL(commit(store, &deletion), fence == 1 ? MU_ABORTED : MU_OK);
+        CHECK_EQUAL(update.outcome.code, deletion.outcome.code);
+    }
+    expect_entries(store, BETA.uid, "1=b/1 3=c/1 ");
+}
+
+STORE_TEST(a_copy_has_everything_and_never_overwrites)
 {
     struct store *target = store_open("memory", STORE_READ_WRITE, NULL);
     store_totals totals;
