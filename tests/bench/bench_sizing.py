@@ -1,16 +1,18 @@
 """What a world, its terrain and a stream each add to a server, for docs/sizing.md. Every row has a fresh server."""
 
 import tempfile
+import time
 from pathlib import Path
 
 from serving import report
 
 # isort: split
 from clients import Subscriber, plain_get
-from harness import Json, Server, at, duel, eventually
+from harness import Json, Server, World, at, duel, eventually
 
 TICKS = 30
 STREAMS = 200
+RUNNING_SECONDS = 2
 
 
 def resident_kib(server: Server) -> float:
@@ -18,12 +20,24 @@ def resident_kib(server: Server) -> float:
 
 
 def battle(agents: int, side: int) -> Json:
+    """Nobody dies in it, so its cost does not depend on how long a measurement takes."""
+    sparrer = {"id": "sparrer", "base": "soldier", "attack": {"damage": 0}}
     spawns = [
-        {"template": "soldier", "team": team, "count": agents // 2, "spacing": 2.8, "at": at(place, place)}
+        {"template": "sparrer", "team": team, "count": agents // 2, "spacing": 2.8, "at": at(place, place)}
         for team, place in ((1, side / 2), (2, side / 2 + 1.4))
     ]
     rock = {"circle": {"center": at(5, 5), "radius": 2}}  # Open terrain would have no grid.
-    return {"terrain": {"width": side, "height": side, "obstacles": [rock]}, "spawns": spawns}
+    return {"terrain": {"width": side, "height": side, "obstacles": [rock]}, "templates": [sparrer], "spawns": spawns}
+
+
+def running_tick_us(server: Server, worlds: list[World]) -> float:
+    """The whole process's time, so it includes waking each world and storing its ticks and checkpoints."""
+    for world in worlds:
+        world.post(":resume")
+    before = server.metrics()
+    time.sleep(RUNNING_SECONDS)
+    spent = {name: value - before.get(name, 0) for name, value in server.metrics().items()}
+    return 1e6 * spent["process_cpu_seconds_total"] / spent["muster_ticks_total"]
 
 
 def measure_worlds(count: int, agents: int, side: int) -> None:
@@ -31,12 +45,16 @@ def measure_worlds(count: int, agents: int, side: int) -> None:
     with tempfile.TemporaryDirectory() as folder, Server("--store", Path(folder, "store"), "--threads", 1) as server:
         server.create(duel()).step(TICKS)  # Pays for what happens only once.
         before = server.metrics()
-        for _ in range(count):
-            server.create(battle(agents, side)).step(TICKS)
+        worlds = [server.create(battle(agents, side)) for _ in range(count)]
+        for world in worlds:
+            world.step(TICKS)
         each = {name: (value - before.get(name, 0)) / count for name, value in server.metrics().items()}
+        running = running_tick_us(server, worlds)
+        assert all(world.get()["agentCount"] == agents for world in worlds)
     report(each["process_resident_memory_bytes"] / 1024, "KiB", f"resident memory of {what}")
     report(each["muster_world_memory_bytes"] / 1024, "KiB", "its memory as --max-memory counts it")
     report(each["muster_tick_seconds_total"] / TICKS * 1e6, "us", f"a tick, over its first {TICKS}")
+    report(running, "us", "the server's processor time for a tick, once they all run")
     report(each["muster_store_written_bytes_total"] / 1024, "KiB", "written to the store to make and step it")
 
 

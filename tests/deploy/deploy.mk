@@ -5,11 +5,13 @@ FIRST_GOALS += deploy-check deploy-check-compose
 
 DEPLOY := $(abspath build/deploy)
 BUILDAH := buildah --root $(DEPLOY)/images --runroot $(DEPLOY)/run --storage-driver vfs
-DEPLOY_PYTEST = BUILDAH='$(BUILDAH)' PATH=$(DEPLOY)/compose/bin:$(DEPLOY)/kubernetes/bin:$$PATH:/usr/sbin $(PYTEST)
+AS_ROOT = $(if $(filter-out 0,$(shell id -u)),$(shell command -v sudo))
+DEPLOY_PYTEST = $(AS_ROOT) env BUILDAH='$(BUILDAH)' PATH="$(DEPLOY)/compose/bin:$(DEPLOY)/kubernetes/bin:$$PATH:/usr/sbin" \
+	$(PYTEST) -rsfE -o pythonpath=$(abspath tests/browser)
 FROM_CONDA_FORGE = micromamba create --quiet --yes --prefix $(@:%/bin/$(@F)=%) --channel conda-forge
 
 deploy-check:
-	@deploy/install-packages build test compose image
+	@deploy/install-packages build test browser compose image
 	+@$(BUILDER) deploy-tests
 
 # The part that is quick on a new machine.
@@ -21,7 +23,7 @@ deploy-tests: $(BUILD)/muster $(DEPLOY)/compose/bin/docker-compose $(DEPLOY)/kub
 	$(DEPLOY_PYTEST) tests/deploy
 
 deploy-compose-tests: $(BUILD)/muster $(DEPLOY)/compose/bin/docker-compose
-	$(DEPLOY_PYTEST) tests/deploy -m 'not image and not kubernetes'
+	$(DEPLOY_PYTEST) tests/deploy --ignore tests/deploy/test_browser.py -m 'not (image or kubernetes or slow)'
 
 $(DEPLOY)/compose/bin/docker-compose:
 	$(FROM_CONDA_FORGE) docker-compose

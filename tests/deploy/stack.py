@@ -25,7 +25,8 @@ PATH = "/usr/local/bin:/usr/lib/postgresql/15/bin:/usr/sbin:/usr/bin"
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
 BUILDAH = shlex.split(os.environ.get("BUILDAH", "buildah"))
 
-# What the postgres image's entry point does with its variables.
+# What the entry points of the haproxy and postgres images do.
+HAPROXY = 'exec "$0" -W -db "$@"'
 POSTGRES = """
 export PGDATA="${PGDATA:-/var/lib/postgresql/data}" PGUSER="$POSTGRES_USER"
 if [ ! -s "$PGDATA/PG_VERSION" ]; then
@@ -95,7 +96,7 @@ def program_of(service: Json) -> Program:
     return {
         "muster": Program(IMAGE_USER, IMAGE_ENTRYPOINT),
         "debian": Program(0),
-        "haproxy": Program(nobody, stop_signal=signal.SIGUSR1),
+        "haproxy": Program(nobody, ["sh", "-c", HAPROXY], signal.SIGUSR1),
         "postgres": Program(nobody, ["sh", "-ec", POSTGRES], signal.SIGINT),
         "prom/prometheus": Program(nobody, ["prometheus"]),
     }[service.get("image", "muster").split(":")[0]]

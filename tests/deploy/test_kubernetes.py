@@ -13,7 +13,7 @@ from harness import PATIENCE, ROOT, Json, duel, eventually
 from stack import IMAGE_ENVIRONMENT, IMAGE_USER, SUBNET, Stack, background, run
 from visitor import Visitor
 
-pytestmark = pytest.mark.kubernetes
+pytestmark = [pytest.mark.kubernetes, pytest.mark.usefixtures("private_network")]
 FOLDER = ROOT / "deploy/kubernetes"
 STRICT = ["--dry-run=server", "--validate=strict", "--warnings-as-errors", "--output=json"]
 Kubectl = Callable[..., str]

@@ -3,14 +3,19 @@
 import re
 from pathlib import Path
 
+import pytest
 from monitoring import FOLDER, PANELS, await_scrapes, query
 from stack import Stack, compose, run
+from visitor import Visitor
 
 
+@pytest.mark.usefixtures("private_network")
 def test_prometheus_accepts_its_configuration_and_scrapes_the_node(tmp_path: Path) -> None:
     with Stack(compose("compose.yaml", "--profile", "monitoring"), tmp_path) as stack:
         check = "promtool", "check", "config", "--lint-fatal", "/etc/prometheus/prometheus.yaml"
         assert "WARNING" not in run(*stack["prometheus"].command(*check))
+        # Prometheus 3, which the file names, refuses a scrape whose type it does not know.
+        assert Visitor().request("GET", "/metrics").headers["Content-Type"].startswith("text/plain; version=0.0.4")
         await_scrapes(nodes=1, scrapes=1)
         assert query('muster_worlds{state="running"}')[0]["value"][1] == "1"
 

@@ -11,6 +11,8 @@ from harness import PATIENCE, duel, eventually
 from stack import BUILDAH, IMAGE_ENVIRONMENT, IMAGE_HEALTH_CHECK, IMAGE_USER, Stack, compose, run
 from visitor import Visitor
 
+pytestmark = pytest.mark.usefixtures("private_network")
+
 
 @pytest.fixture(scope="module")
 def image() -> Iterator[str]:

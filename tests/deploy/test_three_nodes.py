@@ -1,6 +1,8 @@
 """deploy/compose.cluster.yaml, seen from the host."""
 
+import json
 import re
+import signal
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +14,7 @@ from monitoring import ALERT_QUERIES, PANEL_QUERIES, await_scrapes, query
 from stack import Stack, compose, run
 from visitor import Visitor
 
+pytestmark = pytest.mark.usefixtures("private_network")
 NODES = ["node1", "node2", "node3"]
 
 
@@ -75,15 +78,6 @@ def test_the_database_takes_only_the_password_made_for_it(stack: Stack) -> None:
     assert "no password supplied" in subprocess.run(ask, capture_output=True, text=True, timeout=PATIENCE).stderr
 
 
-def test_every_panel_has_data_and_every_alert_has_its_metrics(visitor: Visitor, worlds: list[World]) -> None:
-    await_scrapes(len(NODES), scrapes=2)
-    for expression in PANEL_QUERIES:
-        eventually(lambda each=expression: visitor.refusal("GET", "/v1/worlds/nowhere") and query(each))
-    for expression in PANEL_QUERIES + ALERT_QUERIES:
-        for series in re.findall(r"\b(?:muster|process)_\w+(?:\{.*?\})?", expression):
-            assert query(series), series
-
-
 def test_no_call_fails_while_a_node_restarts(stack: Stack, visitor: Visitor, worlds: list[World]) -> None:
     def restart() -> None:
         assert stack["node1"].stop() == 0
@@ -101,3 +95,43 @@ def test_no_call_fails_while_a_node_restarts(stack: Stack, visitor: Visitor, wor
                 assert client.call("GetWorld", world=world.id).id == world.id
         restarting.result()
     assert counts == {world.id: len(world.all("agents")) for world in worlds}
+
+
+# After the others, so that Prometheus has been scraping meanwhile.
+def test_every_panel_has_data_and_every_alert_has_its_metrics(visitor: Visitor, worlds: list[World]) -> None:
+    await_scrapes(len(NODES), scrapes=2)
+    for expression in PANEL_QUERIES:
+        eventually(lambda each=expression: visitor.refusal("GET", "/v1/worlds/nowhere") and query(each))
+    for expression in PANEL_QUERIES + ALERT_QUERIES:
+        for series in re.findall(r"\b(?:muster|process)_\w+(?:\{.*?\})?", expression):
+            assert query(series), series
+
+
+@pytest.mark.slow
+def test_a_killed_nodes_worlds_reach_the_host_from_another(stack: Stack, visitor: Visitor, worlds: list[World]) -> None:
+    def sockets() -> set[str]:
+        replies = [visitor.request("GET", world.path) for world in worlds]
+        return {json.loads(each.body)["streams"]["nng"] if each.status == 200 else "" for each in replies}
+
+    assert "tcp://127.0.0.1:5562" in sockets()
+    stack["node2"].stop(signal.SIGKILL)
+    eventually(lambda: sockets() <= {"tcp://127.0.0.1:5561", "tcp://127.0.0.1:5563"})
+    for world in worlds:
+        visitor.check_streams(world.id)
+    stack["node2"].start()
+    eventually(stack["node2"].is_healthy)
+
+
+@pytest.mark.slow
+def test_worlds_survive_a_restart_of_everything(stack: Stack, visitor: Visitor) -> None:
+    hashes = {world.id: world.step(20)["hash"] for world in (visitor.create(duel()) for _ in NODES)}
+    stack["haproxy"].stop()
+    with ThreadPoolExecutor() as pool:
+        assert set(pool.map(lambda name: stack[name].stop(), NODES)) == {0}
+    stack["postgres"].stop()
+    for name in ("postgres", *NODES):
+        stack[name].start()
+        eventually(stack[name].is_healthy)
+    stack["haproxy"].start()
+    eventually(visitor.is_ready)
+    assert {name: visitor.world(name).hash() for name in hashes} == hashes

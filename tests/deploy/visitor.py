@@ -1,6 +1,7 @@
 """What somebody on the host does with a stack's published ports."""
 
 import contextlib
+import re
 from urllib.parse import urlsplit
 
 from clients import Grpc, Subscriber, plain_socket
@@ -36,7 +37,8 @@ class Visitor(Rest):
 
     def check_browsers(self, world: str) -> None:
         """The dashboard works under both of the host's names, and a page that has rebound its own name gets nothing."""
-        assert b"<title>" in self.request("GET", "/").body
+        scripts = re.findall(r'<script [^>]*src="/?([^"]+)"', self.request("GET", "/").body.decode())
+        assert {self.request("GET", f"/{script}").status for script in scripts} == {200}
         websocket = self.world(world).get()["streams"]["websocket"]
         for name, welcome in (("127.0.0.1", True), ("localhost", True), ("rebound.example", False)):
             page = f"{name}:{self.http_port}"
