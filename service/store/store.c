@@ -246,12 +246,12 @@ static bool copy_world(void *context, const store_world *world, mu_error *error)
     return commit_gathered(copy, error);
 }
 
-static bool refuse_world(void *context, const store_world *world, mu_error *error)
+/* A server also keeps records of its own, under names that no world can have. */
+static bool refuse_world(void *used, const store_world *world, mu_error *error)
 {
-    (void)context;
-    if (!text_is_id(world->name))
-        return mu_fail(error, MU_ALREADY_EXISTS, "a server has already used the target; name an empty one");
-    return mu_fail(error, MU_ALREADY_EXISTS, "the target already holds worlds, such as \"%s\"; name an empty one",
+    *(bool *)used = true;
+    return !text_is_id(world->name) ||
+           mu_fail(error, MU_ALREADY_EXISTS, "the target already holds worlds, such as \"%s\"; name an empty one",
                    world->name);
 }
 
@@ -269,9 +269,14 @@ static bool visit_worlds(store *store, store_world_visitor *visit, void *context
 bool store_copy(store *source, store *target, store_totals *totals, mu_error *error)
 {
     copy copy = {.source = source, .target = target, .totals = totals};
+    bool used = false;
 
     *totals = (store_totals){0};
-    bool copied = visit_worlds(target, refuse_world, NULL, error) && visit_worlds(source, copy_world, &copy, error);
+    if (!visit_worlds(target, refuse_world, &used, error))
+        return false;
+    if (used)
+        return mu_fail(error, MU_ALREADY_EXISTS, "a server has already used the target; name an empty one");
+    bool copied = visit_worlds(source, copy_world, &copy, error);
     store_batch_clear(&copy.batch);
     return copied;
 }
