@@ -26,6 +26,11 @@ static bool check_number(const ProtobufCFieldDescriptor *field, const schema_fie
     return true;
 }
 
+static bool is_color(const char *text)
+{
+    return text[0] == '#' && strspn(text + 1, "0123456789abcdefABCDEF") == 6 && text[7] == '\0';
+}
+
 static bool check_text(const schema_field *rule, const char *text, const mu_path *path, mu_error *error)
 {
     if (rule->format == SCHEMA_ID && !text_is_id(text))
@@ -38,6 +43,8 @@ static bool check_text(const schema_field *rule, const char *text, const mu_path
                           "\"%.80s\" is not a tag; join words of letters, digits, '_' or '-' with dots, as in "
                           "\"Unit.Ranged\", up to %d characters",
                           text, TEXT_MAX_TAG_LENGTH);
+    if (rule->format == SCHEMA_COLOR && !is_color(text))
+        return mu_invalid(error, path, NULL, "\"%.80s\" is not a colour; give six hex digits, as in \"#ff8800\"", text);
     if (strlen(text) > rule->max_length)
         return mu_invalid(error, path, NULL, "is %zu bytes long; the limit is %u", strlen(text), rule->max_length);
     return true;

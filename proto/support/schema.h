@@ -11,7 +11,8 @@
 typedef enum schema_format {
     SCHEMA_ANY_TEXT,
     SCHEMA_ID,
-    SCHEMA_TAG
+    SCHEMA_TAG,
+    SCHEMA_COLOR
 } schema_format;
 
 /* The limits are those of muster.v1.Rule, with its defaults filled in. */

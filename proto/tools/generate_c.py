@@ -15,7 +15,7 @@ from pathlib import Path
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet, MethodDescriptorProto
 from schema import DEFAULT_MAX_ITEMS, DEFAULT_MAX_LENGTH, OPTIONS_FILE, PACKAGE, Message, Schema
 
-FORMATS = ["SCHEMA_ANY_TEXT", "SCHEMA_ID", "SCHEMA_TAG"]
+FORMATS = ["SCHEMA_ANY_TEXT", "SCHEMA_ID", "SCHEMA_TAG", "SCHEMA_COLOR"]
 ACCESS = ["SCHEMA_FULL", "SCHEMA_READ", "SCHEMA_TEAM_READ", "SCHEMA_TEAM_CHANGE"]
 PROTOBUF_C_OPTIONS_FIELD = 1019
 C_PACKAGE_FIELD = 6

@@ -29,7 +29,12 @@ SCALARS: dict[int, Json] = {
     **dict.fromkeys((Field.TYPE_UINT64, Field.TYPE_FIXED64), UINT64),
     **dict.fromkeys((Field.TYPE_INT64, Field.TYPE_SINT64, Field.TYPE_SFIXED64), INT64),
 }
-PATTERNS = ["", "^([A-Za-z0-9][A-Za-z0-9_.-]{0,62})?$", r"^([A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*)?$"]
+PATTERNS = [
+    "",
+    "^([A-Za-z0-9][A-Za-z0-9_.-]{0,62})?$",
+    r"^([A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*)?$",
+    "^(#[0-9A-Fa-f]{6})?$",
+]
 TOKENS = ["full", "full or read-only", "any", "full or a player's"]
 RAW: Json = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 HEADERS = {"request_id": "Idempotency-Key", "after": "Last-Event-ID"}

@@ -27,7 +27,7 @@ typedef struct record {
     uint32_t other;
     uint32_t count;
     uint32_t sequence;
-    float value;
+    uint32_t value;
     vec2 position;
     uint32_t texts[TEXTS_IN_EVENT];
     uint8_t type;

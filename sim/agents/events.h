@@ -22,7 +22,7 @@ typedef struct event {
     uint32_t team; /* Give it for every event of an agent or session: it decides which players may see the event. */
     uint32_t count;
     uint32_t sequence;
-    float value;
+    uint32_t value;
     vec2 position;
     const char *session;
     const char *template;

@@ -37,7 +37,7 @@ static void announce(agents *self, Pb__Event__Type type, mu_view agent, uint32_t
                                       .other = id,
                                       .team = agents_team(self, agent),
                                       .position = one->position,
-                                      .value = (float)settings->value,
+                                      .value = settings->value,
                                       .detail = text_is_empty(settings->kind) ? "loot" : settings->kind});
     effects_show(self, (effect){.kind = dropped ? EFFECT_LOOT : EFFECT_PICKUP,
                                 .parent = dropped ? id : 0,

@@ -85,6 +85,19 @@ static void *account(mu_memory *memory, char *raw, size_t padding, size_t bytes,
     return head + 1;
 }
 
+mu_memory *mu_memory_create(size_t limit)
+{
+    mu_memory *memory = calloc(1, sizeof *memory);
+    if (memory != NULL)
+        memory->limit = limit;
+    return memory;
+}
+
+void mu_memory_destroy(mu_memory *memory)
+{
+    free(memory);
+}
+
 void *mu_allocate(mu_memory *memory, size_t count, size_t size)
 {
     size_t bytes = 0;

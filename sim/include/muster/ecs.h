@@ -21,7 +21,7 @@
 #include "muster/status.h"
 
 enum {
-    MU_MAX_ELEMENTS = 192,
+    MU_MAX_ELEMENTS = 192,       /* the ECS keeps one for itself */
     MU_MAX_SPARSE_ELEMENTS = 32, /* a relation takes two */
     MU_MAX_SHARED_ELEMENTS = 8,
     MU_MAX_VALUE_BYTES = 1024,
@@ -70,6 +70,7 @@ typedef struct mu_resource {
     bool (*restore)(void *data, mu_error *error);
 } mu_resource;
 
+/* An ECS of your own; a world's comes from mu_engine_ecs. Both arguments must outlive it, and `host` may be NULL. */
 MU_API mu_ecs *mu_ecs_create(mu_memory *memory, const mu_host *host);
 MU_API void mu_ecs_destroy(mu_ecs *ecs);
 MU_API mu_memory *mu_ecs_memory(const mu_ecs *ecs);

@@ -42,8 +42,8 @@ MU_API float mu_engine_random(const mu_engine *engine, uint32_t id, uint32_t pur
 /* False if it is not alive. */
 MU_API bool mu_engine_agent(const mu_engine *engine, uint32_t id, mu_agent *agent);
 
-/* For processors and actions: a hit like any other, which lands at the next
- * flush. `type` may be NULL, and `source` 0. */
+/* For processors and actions: a hit like any other, which lands at the next flush. `type` may be NULL, and
+ * `source` 0. */
 MU_API void mu_engine_damage(mu_engine *engine, uint32_t victim, float amount, const char *type, uint32_t source);
 
 #endif

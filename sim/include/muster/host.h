@@ -27,6 +27,11 @@ typedef struct mu_host {
  * need only stop safely, and the world then reports itself broken. */
 typedef struct mu_memory mu_memory;
 
+/* An account of your own, for mu_ecs_create; a world's comes from mu_ecs_memory. `limit` is in bytes, and 0 is none.
+ * Free its blocks before you destroy it. */
+MU_API mu_memory *mu_memory_create(size_t limit);
+MU_API void mu_memory_destroy(mu_memory *memory);
+
 /* `count` zeroed items of `size` bytes, aligned to 16. */
 MU_API void *mu_allocate(mu_memory *memory, size_t count, size_t size);
 

@@ -86,6 +86,9 @@ TEST(a_wrong_template_is_refused_at_its_field)
         {"{'id': 'a', 'health': {'resistances': {'fire': 0.1, 'FIRE': 0.2}}}", "resistances"},
         {"{'id': 'a', 'intents': [{'intent': 'X', 'command': 'dance'}]}", "intents[0].command"},
         {"{'id': 'a', 'intents': [{'intent': 'X', 'command': 'move', 'variant': 1}]}", "intents[0].variant"},
+        {"{'id': 'a', 'visual': {'color': 'red'}}", "visual.color: \"red\" is not a colour"},
+        {"{'id': 'a', 'visual': {'color': '#ff880'}}", "visual.color"},
+        {"{'id': 'a', 'visual': {'color': '#ff8800 '}}", "visual.color"},
     };
     world *battle = test_world_of("{'id': 'base'}, {'id': 'child', 'extends': 'base'}");
 
