@@ -29,7 +29,7 @@ static void fill_limits(api_limits *limits)
 {
     limits->body_bytes = size_or(limits->body_bytes, (size_t)32 * MEBIBYTE);
     limits->decode_bytes = size_or(limits->decode_bytes, (size_t)256 * MEBIBYTE);
-    limits->upload_bytes = size_or(limits->upload_bytes, (size_t)1024 * MEBIBYTE);
+    limits->upload_bytes = size_or(limits->upload_bytes, (size_t)512 * MEBIBYTE);
     limits->buffered_bytes = size_or(limits->buffered_bytes, limits->upload_bytes + (size_t)256 * MEBIBYTE);
     limits->connections = count_or(limits->connections, 1024);
     limits->streams = count_or(limits->streams, 512);

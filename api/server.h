@@ -16,7 +16,7 @@ typedef struct api_server api_server;
 typedef struct api_limits {
     size_t body_bytes;        /* a request: 32 MiB */
     size_t decode_bytes;      /* memory to decode one: 256 MiB */
-    size_t upload_bytes;      /* a raw upload, such as a snapshot: 1 GiB */
+    size_t upload_bytes;      /* a raw upload, such as a snapshot: 512 MiB */
     size_t buffered_bytes;    /* all requests and answers on their way: 256 MiB more than one upload */
     uint32_t connections;     /* on each listener: 1,024 */
     uint32_t streams;         /* open streams, REST and gRPC together: 512 */

@@ -11,6 +11,7 @@
 #include "service/cli/scenario_file.h"
 #include "service/version.h"
 #include "sim/core/list.h"
+#include "sim/world/state.h"
 
 enum {
     HTTP,
@@ -90,7 +91,8 @@ static const option OPTIONS[] = {
     [MAX_HISTORY] = {"max-history", OPTION_BYTES, "SIZE", "History of one world (default: 256MiB; in memory, 16MiB)",
                      A_SIZE},
     [MAX_BODY] = {"max-body", OPTION_BYTES, "SIZE", "One request", "32MiB", .min = 1024, .max = 1 << 30},
-    [MAX_UPLOAD] = {"max-upload", OPTION_BYTES, "SIZE", "One imported snapshot", "1GiB", A_SIZE},
+    [MAX_UPLOAD] = {"max-upload", OPTION_BYTES, "SIZE", "One imported snapshot", "512MiB", .min = 1024,
+ .max = STATE_MAX_PACKED_BYTES},
     [MAX_CONNECTIONS] = {"max-connections", OPTION_NUMBER, "N", "Connections to one listener", "1024", A_COUNT},
     [MAX_CALLS] = {"max-calls", OPTION_NUMBER, "N", "Calls in progress", "8192", A_COUNT},
     [MAX_STREAMS] = {"max-streams", OPTION_NUMBER, "N", "Open REST and gRPC streams", "512", A_COUNT},

@@ -55,6 +55,8 @@ typedef struct mu_element {
 
     /* What every entity that has this element has too. Builders and imports check it. */
     const struct mu_element *needs[MU_MAX_TERMS];
+
+    uint64_t reserved[2];
 } mu_element;
 
 /* State that belongs to the world as a whole. Its owner keeps the data, and frees it (see mu_value_release). */
@@ -68,6 +70,8 @@ typedef struct mu_resource {
      * and rebuilds indexes. If anything refuses, the world is destroyed, perhaps before this hook has run.
      */
     bool (*restore)(void *data, mu_error *error);
+
+    uint64_t reserved[2];
 } mu_resource;
 
 /* An ECS of your own; a world's comes from mu_engine_ecs. Both arguments must outlive it, and `host` may be NULL. */
@@ -136,6 +140,7 @@ typedef struct mu_trait {
     const mu_element *adds[MU_MAX_TERMS];
     const mu_element *needs[MU_MAX_TERMS];                                     /* from any trait, in any order */
     bool (*build)(mu_builder *builder, const void *settings, mu_error *error); /* optional: fills in the values */
+    uint64_t reserved[2];
 } mu_trait;
 
 MU_API bool mu_builder_add_trait(mu_builder *builder, const mu_trait *trait, const void *settings, mu_error *error);
@@ -222,6 +227,7 @@ typedef struct mu_query_def {
     const mu_element *any[MU_MAX_TERMS];
     const mu_element *none[MU_MAX_TERMS];
     bool (*filter)(const mu_chunk *chunk); /* optional: false skips the chunk */
+    uint64_t reserved[2];
 } mu_query_def;
 
 MU_API mu_query *mu_query_create(mu_ecs *ecs, const mu_query_def *def);
@@ -391,6 +397,7 @@ typedef struct mu_observer_def {
     /* Once a batch, with ids rising. It may write values, signal, and defer changes, which are flushed after it. */
     void (*notify)(void *context, const uint32_t *ids, uint32_t count);
     void *context;
+    uint64_t reserved[2];
 } mu_observer_def;
 
 MU_API void mu_ecs_add_observer(mu_ecs *ecs, const mu_observer_def *def);
@@ -404,6 +411,7 @@ typedef struct mu_relation {
     bool exclusive;       /* a source has one target at most, and a new link replaces the old */
     bool destroy_sources; /* when their target is destroyed; otherwise they are only unlinked */
     bool destroy_target;  /* when its last source is destroyed */
+    uint64_t reserved[2];
 } mu_relation;
 
 /* Ids, rising. They last until the relation next changes. */

@@ -75,6 +75,8 @@ typedef struct mu_field {
     bool alive;           /* and that entity still exists */
     const char *index_of; /* an index into the list "resource.field" */
     bool or_none;         /* or all bits set (-1, UINT32_MAX) */
+
+    uint64_t reserved[2];
 } mu_field;
 
 struct mu_layout {

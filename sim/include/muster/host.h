@@ -21,6 +21,8 @@ typedef struct mu_host {
 
     /* A steady clock, used for timings alone. */
     uint64_t (*nanoseconds)(void *context);
+
+    uint64_t reserved[2];
 } mu_host;
 
 /* A world's memory account. Any thread may use it. An allocation that fails returns NULL and is remembered: the caller
