@@ -92,7 +92,7 @@ static const option OPTIONS[] = {
                      A_SIZE},
     [MAX_BODY] = {"max-body", OPTION_BYTES, "SIZE", "One request", "32MiB", .min = 1024, .max = 1 << 30},
     [MAX_UPLOAD] = {"max-upload", OPTION_BYTES, "SIZE", "One imported snapshot", "512MiB", .min = 1024,
- .max = STATE_MAX_PACKED_BYTES},
+                    .max = STATE_MAX_PACKED_BYTES},
     [MAX_CONNECTIONS] = {"max-connections", OPTION_NUMBER, "N", "Connections to one listener", "1024", A_COUNT},
     [MAX_CALLS] = {"max-calls", OPTION_NUMBER, "N", "Calls in progress", "8192", A_COUNT},
     [MAX_STREAMS] = {"max-streams", OPTION_NUMBER, "N", "Open REST and gRPC streams", "512", A_COUNT},

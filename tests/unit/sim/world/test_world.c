@@ -1,3 +1,4 @@
+#include "sim/agents/navigation_route.h"
 #include "sim/world/parts.h"
 #include "tests/support/worlds.h"
 
@@ -10,11 +11,23 @@ static void check_same_answers(world *a, world *b, int method)
                "%s differs at tick %u", schema_methods[method].name, world_current_tick(a));
 }
 
+static bool is_anybody_on_a_path(world *battle)
+{
+    const mu_family *agents = battle->agents->family;
+    for (uint32_t id = 0; (id = mu_family_after(agents, id));) {
+        const route *way = mu_get(agents, id, &ROUTE);
+        if (way != NULL && (way->method == METHOD_SEARCH || way->method == METHOD_FIELD))
+            return true;
+    }
+    return false;
+}
+
 TEST(a_snapshot_with_paths_shots_and_inputs_pending_gives_the_same_next_thousand_ticks)
 {
     world *original = test_world_with(&(world_options){0}, test_scenario_file(EVERYTHING));
     test_step(original, 200);
     CHECK(mu_family_count(original->agents->projectiles) > 0 && original->schedule.waiting.count > 0);
+    CHECK(is_anybody_on_a_path(original));
     world *copy = test_restored(original);
     for (int round = 0; round < 20; round++) {
         mu_error error;
