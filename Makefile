@@ -43,11 +43,14 @@ PRODUCT := $(SERVICE) $(API) $(ENGINE)
 FIRST_GOALS := bench clean dist format run test
 BUILDER = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all run clean dist
+.PHONY: all run generated clean dist
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
 all: $(BUILD)/muster
+
+# What every variant shares. Make it first if several makes are to run at once.
+generated: $(GENERATED)/openapi.json
 
 run:
 	@deploy/install-packages build

@@ -1,6 +1,7 @@
 # The dashboard's tests, and the checks of its JavaScript. Only the checks need npm.
 
 .PHONY: browser format-js lint-js node
+FIRST_GOALS += node
 
 JS_TOOLS := tests/browser/node_modules/.bin
 PRETTIER := $(JS_TOOLS)/prettier --print-width 120 --log-level warn 'service/dashboard/**/*.{js,css}' 'tests/browser/*.js'

@@ -1,13 +1,16 @@
 # Tests and benchmarks. ONLY=text picks tests or benchmarks by name.
 
-.PHONY: test unit e2e cluster embedding promises record-release manual structure sanitize races determinism bench
+.PHONY: test unit e2e cluster embedding promises record-release manual structure bench tools
+.PHONY: sanitize sanitize-build races races-build determinism determinism-build
+FIRST_GOALS += tools
 
 # Programs that Debian 12 does not package.
 TOOLS ?= build/tools
+tools: | $(TOOLS)
 $(TOOLS):
 	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge grpcurl mypy ruff types-protobuf
 
-TEST_PYTHON = PYTHONPATH=tests/e2e:tests/cluster MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B
+TEST_PYTHON = PYTHONPATH=tests/e2e:tests/cluster:tests/browser MUSTER_BINARY=$(abspath $(BUILD)/muster) $(PYTHON) -B
 PYTEST = $(TEST_PYTHON) -m pytest -q -p no:cacheprovider $(if $(ONLY),-k '$(ONLY)')
 
 test:
@@ -49,27 +52,35 @@ cluster: $(BUILD)/muster $(BUILD)/unit
 structure: $(BUILD)/muster
 	$(PYTEST) tests/structure
 
-# AddressSanitizer and UBSan. The fuzz targets share this build.
-SANITIZED = BUILD=build/asan CC=clang SANITIZE=address,undefined OPTIMISE='-O1 -g1' CFLAGS=-fsanitize=fuzzer-no-link
+SANITIZED = BUILD=build/asan CC=clang SANITIZE=address,undefined OPTIMISE='-O1 -g1'
+RACING = BUILD=build/tsan SANITIZE=thread OPTIMISE='-O1 -g1'
 
-sanitize:
+sanitize-build:
+	+@$(BUILDER) $(SANITIZED) all build/asan/unit
+
+sanitize: sanitize-build
 	+@$(BUILDER) --output-sync=target $(SANITIZED) e2e unit
+
+races-build:
+	+@$(BUILDER) $(RACING) all build/tsan/unit
 
 # The code that starts threads, under ThreadSanitizer.
 races: export TSAN_OPTIONS := ignore_noninstrumented_modules=1 halt_on_error=1
-races:
-	+@$(BUILDER) BUILD=build/tsan OPTIMISE='-O1 -g1' SANITIZE=thread unit ONLY=service/
-	+@$(BUILDER) BUILD=build/tsan OPTIMISE='-O1 -g1' SANITIZE=thread e2e ONLY=soak
+races: races-build
+	+@$(BUILDER) $(RACING) unit ONLY=service/
+	+@$(BUILDER) $(RACING) e2e ONLY=soak
 
 $(BUILD)/golden: $(call objects,tests/determinism/golden.c) $(ENGINE)
 	@echo "link $@"
 	@$(CC) $(LINK) -o $@ $^ $(ENGINE_LIBRARIES)
 
-determinism: $(BUILD)/golden
+determinism-build:
 	+@$(BUILDER) BUILD=build/gcc-O0 CC=gcc OPTIMISE=-O0 build/gcc-O0/golden
 	+@$(BUILDER) BUILD=build/clang-O0 CC=clang OPTIMISE=-O0 build/clang-O0/golden
 	+@$(BUILDER) BUILD=build/clang-O2 CC=clang OPTIMISE=-O2 build/clang-O2/golden
 	+@$(BUILDER) BUILD=build/arm64 CC=aarch64-linux-gnu-gcc OPTIMISE=-O2 LDFLAGS=-static build/arm64/golden
+
+determinism: $(BUILD)/golden determinism-build
 	$(PYTEST) tests/determinism
 
 bench:

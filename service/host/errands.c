@@ -118,8 +118,8 @@ static bool may_run(resident *resident, errand *self, mu_error *error)
         kind->takes_failed || (kind->revives && !resident->stored) || (call->allow_failed && kind->run == run_read);
 
     if (resident->phase == PHASE_FAILED && !takes_failed)
-        return mu_fail(error, resident->view.refusal,
-                       "world \"%s\" has failed: %s", resident->view.id, resident->failure.message);
+        return mu_fail(error, resident->view.refusal, "world \"%s\" has failed: %s", resident->view.id,
+                       resident->failure.message);
     if (!kind->changes)
         return true;
     if (resident->step != NULL && !kind->ends_step)

@@ -13,7 +13,7 @@ unsigned machine_processors(const char *root);
 /* The physical memory, or its cgroup's limit if that is less. */
 uint64_t machine_memory_bytes(const char *root);
 
-/* Lets malloc keep the large blocks that ticks, plans and frames take again and again. Fresh pages cost a fault each. */
+/* Lets malloc keep the large blocks that ticks, plans and frames take again and again. A fresh page costs a fault. */
 void machine_keep_freed_memory(void);
 
 #endif

@@ -259,7 +259,7 @@ static const mu_layout RECORD =
     MU_LAYOUT(record, MU_FIELD(record, tick), MU_FIELD(record, agent), MU_FIELD(record, other), MU_FIELD(record, count),
               MU_FIELD(record, sequence), MU_FIELD(record, value), MU_FLOATS(record, position),
               MU_ARRAY(record, texts, .index_of = "events.texts", .or_none = true),
-              MU_FIELD(record, type, MU_RANGE(1, COUNT_OF(USES) - 1)),
+              MU_FIELD(record, type, MU_RANGE(1, (int)COUNT_OF(USES) - 1)),
               MU_FIELD(record, outcome, MU_RANGE(0, PB__EVENT__OUTCOME__CANCELLED)), MU_FIELD(record, team));
 
 static const mu_layout KEPT_TEXT = MU_LAYOUT(kept_text, MU_FIELD(kept_text, text, .max_count = LONGEST_TEXT));

@@ -7,7 +7,7 @@ DEPLOY := $(abspath build/deploy)
 BUILDAH := buildah --root $(DEPLOY)/images --runroot $(DEPLOY)/run --storage-driver vfs
 AS_ROOT = $(if $(filter-out 0,$(shell id -u)),$(shell command -v sudo))
 DEPLOY_PYTEST = $(AS_ROOT) env BUILDAH='$(BUILDAH)' PATH="$(DEPLOY)/compose/bin:$(DEPLOY)/kubernetes/bin:$$PATH:/usr/sbin" \
-	$(PYTEST) -rsfE -o pythonpath=$(abspath tests/browser)
+	$(PYTEST) -rsfE
 FROM_CONDA_FORGE = micromamba create --quiet --yes --prefix $(@:%/bin/$(@F)=%) --channel conda-forge
 
 deploy-check:

@@ -15,7 +15,7 @@ TRANSPORT_SCHEMA = {"common.pb-c.h", "methods.h"}
 ENGINE_MAY_CALL = re.compile(
     r"(mem|str|XXH|ZSTD_|protobuf_c_|__(asan|ubsan|tsan|stack_chk|cpu|popcount|isoc)|_GLOBAL_OFFSET_TABLE_).*"
     r"|(__)?v?snprintf(_chk)?|[cm]alloc|realloc|free|qsort|bsearch|abort|__assert_fail"
-    r"|(sqrt|floor|ceil|trunc|round|rint|lrint|fabs)f?"
+    r"|(sqrt|floor|ceil|trunc|round|rint|lrint|fabs|fmod)f?"
 )
 
 

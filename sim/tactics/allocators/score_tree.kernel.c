@@ -5,7 +5,7 @@
 enum {
     PARTS = TREE_FAN / LANES
 };
-#define EACH_PART(part) _Pragma("GCC unroll 4") for (size_t part = 0; part < PARTS; part++)
+#define EACH_PART(part) _Pragma("GCC unroll 4") for (size_t part = 0; (part) < PARTS; (part)++)
 
 /* Beyond any place, and still finite when squared. */
 static const float FAR = 1e15f;

@@ -99,7 +99,7 @@ TEST(an_about_turn_sends_nobody_across_the_formation)
     for (int shape = GRID; shape <= CIRCLE; shape++)
         for (size_t index = 0; index < sizeof COUNTS / sizeof *COUNTS; index++) {
             parade *squad = formed_up(shape, COUNTS[index]);
-            vec2 before[MOST];
+            vec2 before[MOST] = {0};
 
             /* A wedge must grow a tip on its other side, which takes a share of its depth. */
             float allowed = shape == WEDGE ? 2.5F + 1.5F * sqrtf((float)squad->count) : 3;
