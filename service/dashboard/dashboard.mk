@@ -9,4 +9,4 @@ $(GENERATED)/dashboard_files.inc: $(DASHBOARD_FILES) $(sort $(dir $(DASHBOARD_FI
 		awk '{ url = $$0; sub("^service/dashboard/static/", "", url); \
 		       printf "DASHBOARD_FILE(dashboard_file_%d, \"/%s\", \"%s\")\n", NR, url, $$0 }' > $@
 
-$(call objects,service/dashboard/dashboard.c) tidy/service/dashboard/dashboard.c: $(GENERATED)/dashboard_files.inc
+generated $(call objects,service/dashboard/dashboard.c) tidy/service/dashboard/dashboard.c: $(GENERATED)/dashboard_files.inc
