@@ -11,19 +11,6 @@ static uint64_t combine(uint64_t hash, uint64_t value)
     return XXH3_64bits_withSeed(&value, sizeof value, hash);
 }
 
-static uint64_t hash_text(const char *text)
-{
-    uint64_t hash = 0;
-    while (*text != '\0') {
-        char folded[128];
-        size_t length = 0;
-        while (*text != '\0' && length < sizeof folded)
-            folded[length++] = text_lower(*text++);
-        hash = XXH3_64bits_withSeed(folded, length, hash);
-    }
-    return hash;
-}
-
 static uint64_t hash_message(const void *message, bool exact);
 
 static uint64_t hash_value(const ProtobufCFieldDescriptor *field, const void *value, bool exact)
@@ -35,7 +22,7 @@ static uint64_t hash_value(const ProtobufCFieldDescriptor *field, const void *va
     case PROTOBUF_C_TYPE_MESSAGE:
         return hash_message(*(void *const *)value, exact);
     case PROTOBUF_C_TYPE_STRING:
-        return exact ? XXH3_64bits(*text, strlen(*text)) : hash_text(*text);
+        return exact ? XXH3_64bits(*text, strlen(*text)) : text_hash_folded(*text);
     case PROTOBUF_C_TYPE_BYTES:
         return XXH3_64bits(bytes->data, bytes->len);
     default:

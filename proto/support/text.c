@@ -1,7 +1,20 @@
 #include "proto/support/text.h"
 
-#include <stdint.h>
 #include <string.h>
+#include <xxhash.h>
+
+uint64_t text_hash_folded(const char *text)
+{
+    uint64_t hash = 0;
+    while (*text != '\0') {
+        char folded[128];
+        size_t length = 0;
+        while (*text != '\0' && length < sizeof folded)
+            folded[length++] = text_lower(*text++);
+        hash = XXH3_64bits_withSeed(folded, length, hash);
+    }
+    return hash;
+}
 
 int text_compare_folded(const char *a, const char *b)
 {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     TEXT_MAX_ID_LENGTH = 63,
@@ -22,6 +23,9 @@ static inline bool text_is_empty(const char *text)
 
 /* As strcmp, whatever the letter case. */
 int text_compare_folded(const char *a, const char *b);
+
+/* The same for texts that differ only in letter case. */
+uint64_t text_hash_folded(const char *text);
 
 /* Whether the bytes are UTF-8 with no NUL among them. */
 bool text_is_utf8(const char *bytes, size_t size);

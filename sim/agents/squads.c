@@ -371,7 +371,8 @@ static bool restore(void *data, mu_error *error)
 
 static const mu_resource SQUADS_RESOURCE = {
     .name = "squads",
-    .layout = MU_LAYOUT(squads, MU_LIST(squads, roles, .max_count = SQUADS_MAX_ROLES, .required = true)),
+    .layout =
+        MU_LAYOUT(squads, MU_LIST(squads, roles, .any_case = true, .max_count = SQUADS_MAX_ROLES, .required = true)),
     .restore = restore,
 };
 

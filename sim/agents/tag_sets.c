@@ -113,7 +113,7 @@ bool tag_sets_check_room(const tag_set_table *sets, uint32_t count, const mu_pat
 }
 
 static const mu_layout SET =
-    MU_LAYOUT(tag_set, MU_LIST(tag_set, tags, .required = true, .max_count = TEXT_MAX_TAG_LENGTH));
+    MU_LAYOUT(tag_set, MU_LIST(tag_set, tags, .any_case = true, .required = true, .max_count = TEXT_MAX_TAG_LENGTH));
 
 void tag_sets_make_room(tag_set_table *sets, uint32_t count)
 {

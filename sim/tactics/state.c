@@ -17,12 +17,13 @@ static const mu_layout ASSIGNMENT_LAYOUT =
               MU_FIELD(assignment, done));
 
 static const mu_layout LABEL_LAYOUT =
-    MU_LAYOUT(target_label, MU_FIELD(target_label, source_tag, .required = true, .max_count = TEXT_MAX_TAG_LENGTH),
-              MU_LIST(target_label, tags, .required = true));
+    MU_LAYOUT(target_label,
+              MU_FIELD(target_label, source_tag, .any_case = true, .required = true, .max_count = TEXT_MAX_TAG_LENGTH),
+              MU_LIST(target_label, tags, .any_case = true, .required = true));
 
 static const mu_layout RECORD_LAYOUT =
     MU_LAYOUT(batch_record, MU_FIELD(batch_record, debug_name, .required = true, MU_PRESENTATION),
-              MU_FIELD(batch_record, intent, .required = true), MU_FIELD(batch_record, assignees),
+              MU_FIELD(batch_record, intent, .any_case = true, .required = true), MU_FIELD(batch_record, assignees),
               MU_FIELD(batch_record, targets), MU_FIELD(batch_record, assigned),
               MU_FIELD(batch_record, failure, MU_RANGE(0, PB__BATCH_REPORT__FAILURE__ALLOCATOR_REFUSED)));
 

@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "proto/support/text.h"
 #include "sim/core/parallel.h"
 #include "sim/core/random.h"
 #include "sim/world/state_internal.h"
@@ -142,7 +143,9 @@ static uint64_t item_hash(const mu_field *field, const char *item, memos *memos)
     const void *pointer = value_pointer(item);
     if (!pointer)
         return 0;
-    return field->kind == MU_KIND_TEXT ? name_hash(pointer) : remembered_hash(pointer, memos);
+    if (field->kind == MU_KIND_MESSAGE)
+        return remembered_hash(pointer, memos);
+    return field->any_case ? text_hash_folded(pointer) : name_hash(pointer);
 }
 
 /* `rows` are single items of the field. */

@@ -65,6 +65,7 @@ typedef struct mu_field {
     const mu_layout *layout; /* of a STRUCT */
     const void *descriptor;  /* of a MESSAGE: its ProtobufCMessageDescriptor */
     mu_use use;
+    bool any_case; /* of a TEXT, such as a tag: its letter case is saved, but not hashed */
 
     /* What an imported value must satisfy. Every state that the simulation can reach must satisfy it too. */
     double min, max;      /* inclusive; both zero means any value */
