@@ -81,6 +81,23 @@ def test_threads_and_vector_widths_give_one_hash():
     assert len({ended["hash"] for (ended,) in runs}) == 1
 
 
+def test_the_letter_case_of_tags_changes_no_hash():
+    tag_fields = {"tags", "addTags", "tag", "role", "sourceTag", "intent", "required", "blocked", "allowed"}
+
+    def respelt(value, is_tag=False):
+        if isinstance(value, dict):
+            return {name: respelt(each, name in tag_fields) for name, each in value.items()}
+        if isinstance(value, list):
+            return [respelt(each, is_tag) for each in value]
+        return value.swapcase() if is_tag else value
+
+    scenario = json.loads((ROOT / "tests/determinism/everything.json").read_text())
+    assert respelt(scenario) != scenario
+    for ticks in (0, 100, 400):
+        plain, other = (run_offline(each, "--ticks", ticks)[0]["hash"] for each in (scenario, respelt(scenario)))
+        assert plain == other
+
+
 def test_ticks_caps_a_run_until_decided():
     (ended,) = run_offline(duel(), "--until-decided", "--ticks", 10)
     assert (ended["tick"], ended["decided"]) == (10, False)
@@ -124,23 +141,6 @@ def test_a_scenario_and_the_map_beside_it_read_the_same_however_they_were_saved(
         ({"mapFile": "empty.map", "map": MAP}, "one of the two"),
     ],
 )
-def test_the_letter_case_of_tags_changes_no_hash():
-    tag_fields = {"tags", "addTags", "tag", "role", "sourceTag", "intent", "required", "blocked", "allowed"}
-
-    def respelt(value, is_tag=False):
-        if isinstance(value, dict):
-            return {name: respelt(each, name in tag_fields) for name, each in value.items()}
-        if isinstance(value, list):
-            return [respelt(each, is_tag) for each in value]
-        return value.swapcase() if is_tag else value
-
-    scenario = json.loads((ROOT / "tests/determinism/everything.json").read_text())
-    assert respelt(scenario) != scenario
-    for ticks in (0, 100, 400):
-        plain, other = (run_offline(each, "--ticks", ticks)[0]["hash"] for each in (scenario, respelt(scenario)))
-        assert plain == other
-
-
 def test_a_bad_map_file_is_named(tmp_path, terrain, said):
     (tmp_path / "empty.map").touch()
     (tmp_path / "room.json").write_text(json.dumps({"terrain": terrain}))
