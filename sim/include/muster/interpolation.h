@@ -2,6 +2,8 @@
 #ifndef MUSTER_INTERPOLATION_H
 #define MUSTER_INTERPOLATION_H
 
+#include <stdint.h>
+
 #include "muster/transform.h"
 
 /* A template's `visual.interpolation`. It is active when enabled with a speed above 0. */
@@ -10,6 +12,7 @@ typedef struct mu_interpolation {
     float speed;         /* the share of the remaining way that is covered in a second */
     float predict_time;  /* seconds ahead of the truth to aim at */
     float snap_distance; /* metres from the truth beyond which the drawing jumps to it; 0 is never */
+    uint32_t reserved[4];
 } mu_interpolation;
 
 /* One drawn thing. Zero it for each new one, so that it never slides from what was there before. */
@@ -20,6 +23,7 @@ typedef struct mu_interpolator {
     float seconds_since_turn;
     bool started;
     bool has_turned;
+    uint32_t reserved[4];
 } mu_interpolator;
 
 /* Moves `drawn` on by one frame of `seconds`, and returns it. */

@@ -1,7 +1,8 @@
 /* What a viewer remembers between frames: what to draw and in how much detail, and how it glows, moves and trails
  * effects. The viewer owns all of it, and none of it touches a world. Transforms are smoothed by interpolation.h.
  *
- * Zero a state struct for each new thing that it stands for. `seconds` is the length of the drawn frame. */
+ * Zero a state struct for each new thing that it stands for, and the `reserved` members of any other. `seconds` is the
+ * length of the drawn frame. */
 #ifndef MUSTER_PRESENTATION_H
 #define MUSTER_PRESENTATION_H
 
@@ -10,12 +11,14 @@
 
 #include "muster/interpolation.h"
 
-/* The bits of a frame's `status` column that show. */
+/* The bits of a frame's `status` column. */
 enum {
+    MU_STATUS_SLOWED = 1,
     MU_STATUS_BURNING = 2,
     MU_STATUS_POISONED = 4,
     MU_STATUS_SLEEPING = 8,
     MU_STATUS_CHILLED = 16,
+    MU_STATUS_WOUNDED = 32,
     MU_STATUS_AIRBORNE = 64,
     MU_STATUS_STRUCK = 128,
     MU_STATUS_WINDING_UP = 256,
@@ -42,6 +45,7 @@ typedef struct mu_detail_band {
     float distance; /* metres from the camera to its far edge, which must be passed by 10% to leave it outward */
     uint32_t cap;   /* the nearest this many stay, and the rest drop a level; 0 is no cap */
     mu_representation representation;
+    uint32_t reserved[3];
 } mu_detail_band;
 
 typedef struct mu_viewer {
@@ -49,6 +53,7 @@ typedef struct mu_viewer {
     mu_detail_band bands[MU_DETAIL_OFF]; /* by level */
     bool has_region;
     mu_vector region_min, region_max; /* a box on the ground, edges included */
+    uint64_t reserved[8];
 } mu_viewer;
 
 /* An agent, a projectile or a piece of loot in a frame. */
@@ -58,6 +63,7 @@ typedef struct mu_sighting {
     mu_vector location;
     float cull_distance; /* its `visual.cullDistance` */
     bool hidden;         /* its `visual.enabled` is false */
+    uint32_t reserved[3];
 } mu_sighting;
 
 #define MU_NO_SLOT UINT32_MAX
@@ -68,6 +74,7 @@ typedef struct mu_placement {
     bool fresh;        /* the slot has just changed hands, so zero the state that you keep for it */
     mu_detail detail;
     mu_representation representation;
+    uint32_t reserved[2];
 } mu_placement;
 
 /* One viewer's slots, for one kind of thing. Make a new one when the world's epoch changes. */
@@ -84,14 +91,16 @@ MU_API bool mu_stage_update(mu_stage *stage, const mu_viewer *viewer, const mu_s
 
 /* ---- Status ---- */
 
-/* Each is from 0 to 1. */
+/* Each float is from 0 to 1. */
 typedef struct mu_status_look {
     float hit, ice, fire, poison;
     float health;
     float trail; /* follows `health` down slowly, to show what has just been lost */
     bool started;
+    uint32_t reserved[5];
 } mu_status_look;
 
+/* Moves a look toward a frame's `status` and `healthFraction`. */
 MU_API void mu_smooth_status(mu_status_look *look, uint32_t status, float health_fraction, float seconds);
 
 /* How far a body has faded, from 0 to 1, given the age of its death effect and its `visual.dissolveTime`. */
@@ -112,9 +121,11 @@ typedef enum mu_activity {
 /* One of `visual.animations`. */
 typedef struct mu_clip {
     mu_activity activity;
-    float first_frame, last_frame;
-    float sample_rate, play_rate;
-    float blend_time;
+    float first_frame, last_frame; /* the loop's bounds */
+    float sample_rate;             /* frames in a second */
+    float play_rate;               /* a factor of that */
+    float blend_time;              /* seconds to reach full weight */
+    uint32_t reserved[2];
 } mu_clip;
 
 enum {
@@ -132,8 +143,10 @@ typedef struct mu_animator {
     uint32_t slot_count;
     mu_vector heading;
     float pause; /* seconds for which frames stand still, since the direction of travel flipped */
+    uint32_t reserved[4];
 } mu_animator;
 
+/* The first that holds of falling, sleeping, attacking, moving and being idle. */
 MU_API mu_activity mu_activity_of(uint32_t status, mu_vector velocity);
 
 /* Blends toward the activity's clip, or failing that the idle one, and advances every slot. */
@@ -145,13 +158,15 @@ MU_API void mu_animate(mu_animator *animator, const mu_clip *clips, size_t clip_
 /* One of `visual.effects`. */
 typedef struct mu_effect_rule {
     bool attached;
-    mu_vector offset;
-    float scale;
+    mu_vector offset; /* in the parent's axes, and stretched by its scale */
+    float scale;      /* the effect's own size */
+    uint32_t reserved[4];
 } mu_effect_rule;
 
 typedef struct mu_effect_place {
     mu_transform drawn;
     bool started;
+    uint32_t reserved[4];
 } mu_effect_place;
 
 /* Moves a transform by an offset in its own axes, which its scale stretches. This is how `visual.offset` applies. */
