@@ -24,7 +24,7 @@ def test_help_lists_the_commands_and_each_describes_itself():
 
 def test_the_manual_has_every_option():
     manual = (ROOT / "docs/operating.md").read_text()
-    for name in ("serve", "run", "watch"):
+    for name in re.findall(r"^  (\w+) ", muster("--help").stdout, re.MULTILINE):
         for flag in re.findall(r"^  (--[\w-]+)", muster(name, "--help").stdout, re.MULTILINE):
             assert f"`{flag}" in manual
 
