@@ -5,6 +5,7 @@
 
 #include "service/host/resident.h"
 #include "sim/core/random.h"
+#include "sim/core/sort.h"
 
 uint64_t host_random_bits(void)
 {
@@ -15,26 +16,18 @@ uint64_t host_random_bits(void)
     return bits;
 }
 
+static const char *id_at(const void *residents, uint32_t index)
+{
+    return ((resident *const *)residents)[index]->record.name;
+}
+
 /* Under the lock. `index` gets where the world is, or belongs. */
 static resident *search(const host *host, const char *id, uint32_t *index)
 {
-    uint32_t low = 0;
+    resident *const *all = host->residents.items;
 
-    for (uint32_t high = host->residents.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        int order = strcmp(host->residents.items[middle]->record.name, id);
-
-        if (order == 0) {
-            *index = middle;
-            return host->residents.items[middle];
-        }
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *index = low;
-    return NULL;
+    *index = sorted_name_position(all, host->residents.count, id_at, id);
+    return *index < host->residents.count && strcmp(id_at(all, *index), id) == 0 ? all[*index] : NULL;
 }
 
 resident *registry_find(host *host, const char *id)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "proto/support/text.h"
+#include "sim/core/sort.h"
 #include "sim/core/tags.h"
 #include "sim/space/shapes.h"
 
@@ -68,20 +69,15 @@ const char *squads_name_at(const squads *self, uint32_t index)
     return squads_name(self, self->by_name.items[index]);
 }
 
+static const char *name_at(const void *self, uint32_t index)
+{
+    return squads_name_at(self, index);
+}
+
 /* How many squads have a name that sorts before this one. */
 static uint32_t position_of_name(const squads *self, const char *name)
 {
-    uint32_t first = 0;
-
-    for (uint32_t end = self->by_name.count; first < end;) {
-        uint32_t middle = first + (end - first) / 2;
-
-        if (strcmp(squads_name_at(self, middle), name) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return sorted_name_position(self, self->by_name.count, name_at, name);
 }
 
 uint32_t squads_find(const squads *self, const char *name)

@@ -2,23 +2,19 @@
 #include "proto/support/text.h"
 #include "sim/agents/agents.h"
 #include "sim/agents/custom.h"
+#include "sim/core/sort.h"
 
 static const char *const BUILT_IN[] = {"soldier", "archer", "medic"};
+
+static const char *id_at(const void *definitions, uint32_t index)
+{
+    return ((Pb__Template *const *)definitions)[index]->id;
+}
 
 /* Where the id is in the sorted definitions, or where it would go. */
 static uint32_t place_of(const template_table *templates, const char *id)
 {
-    uint32_t low = 0;
-    uint32_t high = templates->definitions.count;
-
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (strcmp(templates->definitions.items[middle]->id, id) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sorted_name_position(templates->definitions.items, templates->definitions.count, id_at, id);
 }
 
 static Pb__Template *find(const template_table *templates, const char *id)

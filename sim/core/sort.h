@@ -27,6 +27,22 @@ static inline uint32_t sorted_position(const uint32_t *items, uint32_t count, ui
     return low;
 }
 
+/* The same for `count` things in the order of their names. */
+static inline uint32_t sorted_name_position(const void *things, uint32_t count,
+                                            const char *(*name_at)(const void *things, uint32_t index),
+                                            const char *wanted)
+{
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (strcmp(name_at(things, middle), wanted) < 0)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 /* A key that sorts as the number does. */
 static inline uint32_t sort_key_of_float(float value)
 {

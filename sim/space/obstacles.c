@@ -5,21 +5,18 @@
 #include "proto/support/message.h"
 #include "proto/support/page.h"
 #include "proto/support/text.h"
+#include "sim/core/sort.h"
 #include "sim/space/terrain_cover.h"
+
+static const char *id_at(const void *obstacles, uint32_t index)
+{
+    return ((const terrain_obstacle *)obstacles)[index].id;
+}
 
 /* The index of the first obstacle whose id is not before `id`. */
 static uint32_t obstacle_place(const terrain *ground, const char *id)
 {
-    uint32_t low = 0, high = ground->obstacles.count;
-
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (strcmp(ground->obstacles.items[middle].id, id) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sorted_name_position(ground->obstacles.items, ground->obstacles.count, id_at, id);
 }
 
 bool obstacle_exists(const terrain *ground, const char *id)
