@@ -163,6 +163,7 @@ class Container:
         return list(map(str, [*network, *enter(self.service.get("environment", {})), *words]))
 
     def start(self) -> None:
+        """Call it from the main thread: a sandbox dies with the thread that started it."""
         arguments = self.service.get("command") or (IMAGE_COMMAND if self.is_muster else [])
         command = self.command(*self.program.entrypoint, *arguments)
         self.process = self.stack.closing.enter_context(background(self.log, *command))

@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import subprocess
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -79,21 +80,26 @@ def test_the_database_takes_only_the_password_made_for_it(stack: Stack) -> None:
 
 
 def test_no_call_fails_while_a_node_restarts(stack: Stack, visitor: Visitor, worlds: list[World]) -> None:
-    def restart() -> None:
-        assert stack["node1"].stop() == 0
-        stack["node1"].start()
-        eventually(stack["node1"].is_healthy)
-
     counts = {world.id: len(world.all("agents")) for world in worlds}
-    with ThreadPoolExecutor() as pool, Grpc(visitor) as client:
-        restarting = pool.submit(restart)
-        while not restarting.done():
+    restarted = threading.Event()
+
+    def call(client: Grpc) -> None:
+        while not restarted.is_set():
             for world in worlds:
                 key = {"Idempotency-Key": f"spawn-{counts[world.id]}"}
                 world.post("/agents:spawn", {"template": "soldier", "at": at(99, 99)}, key)
                 counts[world.id] += 1
                 assert client.call("GetWorld", world=world.id).id == world.id
-        restarting.result()
+
+    with Grpc(visitor) as client, ThreadPoolExecutor() as pool:
+        calling = pool.submit(call, client)
+        try:
+            assert stack["node1"].stop() == 0
+            stack["node1"].start()
+            eventually(stack["node1"].is_healthy)
+        finally:
+            restarted.set()
+        calling.result()
     assert counts == {world.id: len(world.all("agents")) for world in worlds}
 
 
