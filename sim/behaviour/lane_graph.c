@@ -140,16 +140,21 @@ static void improve(lane_graph *self, uint32_t arc)
 void lane_graph_survey(lane_graph *self, lane_exit exit)
 {
     self->surveyed = exit;
-    for (uint32_t i = 0; i < self->junctions.count; i++)
-        self->junctions.items[i].cost = INFINITY;
+    for (junction *each = self->junctions.items; each < self->junctions.items + self->junctions.count; each++)
+        *each = (junction){each->first_arc, INFINITY, ARC_UNDECIDED};
     improve(self, 2 * exit.lane);
     improve(self, 2 * exit.lane + 1);
 
     /* The arcs that lead to a junction are the twins of those that start there. */
-    while (self->queue.count > 0)
-        for (uint32_t arc = self->junctions.items[frontier_pop(&self->queue)].first_arc; arc != ARC_NOWHERE;
-             arc = arc_lane(self, arc)->siblings[arc % 2])
+    while (self->queue.count > 0) {
+        junction *reached = &self->junctions.items[frontier_pop(&self->queue)];
+
+        if (reached->expanded)
+            continue;
+        reached->expanded = true;
+        for (uint32_t arc = reached->first_arc; arc != ARC_NOWHERE; arc = arc_lane(self, arc)->siblings[arc % 2])
             improve(self, arc ^ 1);
+    }
 }
 
 uint32_t lane_graph_choose_way(const lane_graph *self, lane_exit from, lane_exit exit)
@@ -172,19 +177,27 @@ uint32_t lane_graph_choose_way(const lane_graph *self, lane_exit from, lane_exit
     return best;
 }
 
-uint32_t lane_graph_choose_next(const lane_graph *self, uint32_t arc)
+static uint32_t cheapest_arc(const lane_graph *self, const junction *from)
 {
     uint32_t best = ARC_NOWHERE;
     float least = INFINITY;
 
-    for (uint32_t next = self->junctions.items[arc_lane(self, arc)->junctions[1 - arc % 2]].first_arc;
-         next != ARC_NOWHERE; next = arc_lane(self, next)->siblings[next % 2]) {
-        float cost = cost_by(self, next);
+    for (uint32_t arc = from->first_arc; arc != ARC_NOWHERE; arc = arc_lane(self, arc)->siblings[arc % 2]) {
+        float cost = cost_by(self, arc);
 
         if (cost < least) {
             least = cost;
-            best = next;
+            best = arc;
         }
     }
     return best;
+}
+
+uint32_t lane_graph_choose_next(lane_graph *self, uint32_t arc)
+{
+    junction *end = &self->junctions.items[arc_lane(self, arc)->junctions[1 - arc % 2]];
+
+    if (end->best_arc == ARC_UNDECIDED)
+        end->best_arc = cheapest_arc(self, end);
+    return end->best_arc;
 }

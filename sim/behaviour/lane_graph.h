@@ -35,7 +35,11 @@ typedef struct lane {
 
 typedef struct junction {
     uint32_t first_arc;
-    float cost; /* from here to the exit of the last survey */
+
+    /* Of the last survey. Each is worked out once, however many lanes meet here and however many walkers ask. */
+    float cost;        /* from here to the exit */
+    uint32_t best_arc; /* to leave by, or ARC_UNDECIDED until somebody asks */
+    bool expanded;
 } junction;
 
 /* Where a walker leaves the lanes. */
@@ -63,7 +67,7 @@ void lane_graph_survey(lane_graph *self, lane_exit exit);
 
 /* Which way to walk a lane from a point on it; and which arc to take from the end of another. Or ARC_NOWHERE. */
 uint32_t lane_graph_choose_way(const lane_graph *self, lane_exit from, lane_exit exit);
-uint32_t lane_graph_choose_next(const lane_graph *self, uint32_t arc);
+uint32_t lane_graph_choose_next(lane_graph *self, uint32_t arc);
 
 static inline lane *arc_lane(const lane_graph *self, uint32_t arc)
 {

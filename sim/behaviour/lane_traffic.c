@@ -25,7 +25,7 @@ const mu_element LANE_WALK = {
 };
 
 typedef struct lane_walker {
-    const lane_graph *graph;
+    lane_graph *graph;
     const terrain *ground;
     uint32_t id;
     vec2 place;
@@ -34,7 +34,7 @@ typedef struct lane_walker {
     detour *detour;
 } lane_walker;
 
-static lane_walker walker_of(const lanes *self, uint64_t key)
+static lane_walker walker_of(lanes *self, uint64_t key)
 {
     mu_view view = agents_view(self->hub, (uint32_t)key);
 

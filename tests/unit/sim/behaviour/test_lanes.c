@@ -187,3 +187,15 @@ TEST(a_world_holds_only_so_many_lanes)
     CHECK_EQUAL(test_input_refused(city, "{'putLane':" APPROACH "}")->code, MU_RESOURCE_EXHAUSTED);
     test_input(city, "{'putLane':{'id':'0001','from':{},'to':{'x':2}}}");
 }
+
+TEST(walkers_find_their_own_ways_out_of_a_junction_of_every_lane)
+{
+    world *city = town(APPROACH, 8);
+
+    for (uint32_t i = 2; i < LANES_MAX; i++)
+        test_input(city, "{'putLane':{'id':'%04u','from':{'x':40,'y':10},'to':{'x':%g,'y':1}}}", i, 45 + i * 0.05);
+    test_input(city, "{'putLane':" LANE("out", 40, 10, 70, 40, "") "}");
+    test_input(city, "{'order':{'agents':{'ids':[1]},'command':'move','target':{'location':{'x':250,'y':1}}}}");
+    CHECK_EQUAL(busiest(city, "out", 18), 7);
+    CHECK(test_position(city, 1).x > 50 && test_position(city, 1).y < 10);
+}
