@@ -27,7 +27,7 @@ const mu_element GOAL = {
 const mu_element WAYPOINT = {
     .name = "waypoint",
     .layout = MU_LAYOUT(waypoint, MU_FLOATS(waypoint, point, PLACES), MU_FIELD(waypoint, beyond, MU_RANGE(0, 1e15)),
-                        MU_FIELD(waypoint, kind, MU_RANGE(0, WAYPOINT_DEAD_END))),
+                        MU_FIELD(waypoint, kind, MU_RANGE(0, WAYPOINT_DEAD_END)), MU_FIELD(waypoint, lingered)),
     .needs = {&MOBILITY},
 };
 

@@ -65,8 +65,9 @@ typedef enum waypoint_kind {
 /* The WAYPOINT fragment. It is not read while the terrain is open. */
 typedef struct waypoint {
     vec2 point;
-    float beyond; /* metres of route after the point */
-    uint8_t kind; /* a waypoint_kind */
+    float beyond;      /* metres of route after the point */
+    uint8_t kind;      /* a waypoint_kind */
+    uint16_t lingered; /* whole seconds for which it has walked without leaving one spot */
 } waypoint;
 
 /* The MOBILITY fragment. */

@@ -10,11 +10,20 @@ enum {
     BATCH_BODIES = AVOIDANCE_OUTCOME_BODIES
 };
 
+/* An agent that lingers on one spot. */
+enum {
+    LINGER_WEDGED_SECONDS = 8, /* after which it counts as wedged, if it is by a wall */
+    LINGER_TURN_SECONDS = 30,  /* that it waits for itself and for each walker about it, before it gives up */
+    LINGER_COMPANY_RADII = 6,
+    LINGER_WEIGHINGS = 512,
+};
+
 static const float STUCK_SECONDS = 10;      /* after which an agent that resting bodies hold up makes do */
 static const float PATIENCE_RETURN = 0.25F; /* a second, while nothing is in the way */
 static const float KNOCK_RATE = 10;         /* a knockback dies away at this rate, a second */
 static const float KNOCK_SPEED = 30;        /* metres a second, at most */
 static const float KNOCK_END = 0.02F;       /* metres: the rest is taken in one step */
+static const float MOST_STALL_RATE = 3;     /* seconds of being wedged that one of being pushed back counts as */
 static const float WALL_REST = 0.03F;       /* of its speed: a body does not creep along a wall more slowly */
 
 /* Only the new places outlast the step. A small world keeps the rest on the stack, which is in the cache already
@@ -74,6 +83,11 @@ static inline waypoint_kind route_of(const mover_run *run, uint32_t row)
     return run->waypoint ? run->waypoint[row].kind : WAYPOINT_DIRECT;
 }
 
+static inline uint32_t lingered_of(const mover_run *run, uint32_t row)
+{
+    return run->waypoint ? run->waypoint[row].lingered : 0;
+}
+
 /* Where an agent steers. A goal off the terrain is approached as nearly as the edge allows. */
 static inline vec2 target_of(const terrain *ground, const mover_run *run, uint32_t row)
 {
@@ -119,9 +133,12 @@ static void meet_walls(const movement *self, stepped *agent)
         agent->velocity = vec2_advance(agent->velocity, normal, max_float(-vec2_dot(agent->velocity, normal), 0));
         agent->headway = min_float(agent->headway, vec2_distance(slid, agent->from) / max_float(full_step, 1e-6F));
         agent->to = slid;
-        wedged = agent->stance & STANCE_WALKING && bound_through && agent->headway < AVOIDANCE_STUCK;
+        wedged = agent->stance & STANCE_WALKING && bound_through &&
+                 (agent->headway < AVOIDANCE_STUCK || lingered_of(agent->run, agent->row) >= LINGER_WEDGED_SECONDS);
     }
-    *stall = clamp_float(*stall + (wedged ? seconds : -seconds), 0, MOVEMENT_MAX_STALL);
+    /* Ground lost counts too, or one that rattles to and fro would seem to be free for half of the time. */
+    float rate = wedged ? clamp_float(1 - agent->headway / AVOIDANCE_STUCK, 1, MOST_STALL_RATE) : -1;
+    *stall = clamp_float(*stall + rate * seconds, 0, MOVEMENT_MAX_STALL);
 }
 
 static void stop_short(const terrain *ground, const stepped *agent, float distance)
@@ -172,6 +189,32 @@ static bool is_trapped(const terrain *ground, const stepped *agent)
            terrain_clearance(ground, agent->to, squeezed) < squeezed;
 }
 
+typedef struct company {
+    const uint32_t *stance;
+    uint32_t walkers;
+} company;
+
+static bool count_walker(void *context, uint32_t index)
+{
+    company *near = context;
+
+    near->walkers += (near->stance[index] & STANCE_WALKING) != 0;
+    return true;
+}
+
+/* Whether it has got nowhere for longer than a queue of the walkers about it would explain. */
+static bool has_lingered_too_long(const movement *self, const stepped *agent)
+{
+    const uint32_t seconds = lingered_of(agent->run, agent->row);
+    company near = {self->crowd.stance, 0};
+
+    if (seconds == 0 || seconds % LINGER_TURN_SECONDS != 0 || agent->run->goal[agent->row].kind != GOAL_GO)
+        return false;
+    neighbours_touching_among(&self->sort.grid, agent->from, agent->radius * LINGER_COMPANY_RADII, LINGER_WEIGHINGS,
+                              count_walker, &near);
+    return seconds >= LINGER_TURN_SECONDS * near.walkers;
+}
+
 static inline void judge_progress(const movement *self, const stepped *agent)
 {
     goal *aim = &agent->run->goal[agent->row];
@@ -189,7 +232,7 @@ static inline void judge_progress(const movement *self, const stepped *agent)
         }
     } else if (last_leg && distance_squared <= reach * reach) {
         stop_short(self->ground, agent, aim->kind == GOAL_HOLD ? reach + agent->radius * 0.1F : reach);
-    } else if (is_trapped(self->ground, agent)) {
+    } else if (is_trapped(self->ground, agent) || has_lingered_too_long(self, agent)) {
         stop_short(self->ground, agent, sqrtf(distance_squared) + agent->radius * 2);
         aim->progress = GOAL_UNREACHABLE;
         agent->run->mobility[agent->row].stall = 0;
@@ -208,6 +251,13 @@ static bool rests_against_wall(const stepped *agent, vec2 unhindered, float seco
            vec2_distance(agent->to, agent->from) < agent->run->mobility[agent->row].speed * (WALL_REST * seconds);
 }
 
+/* A velocity, with each part reversed that runs against the push of a wall. */
+static vec2 bounced(vec2 velocity, vec2 push)
+{
+    return (vec2){velocity.x * push.x < 0 ? -velocity.x : velocity.x,
+                  velocity.y * push.y < 0 ? -velocity.y : velocity.y};
+}
+
 static void follow_up(const movement *self, stepped *agent)
 {
     const mover_run *run = agent->run;
@@ -216,14 +266,16 @@ static void follow_up(const movement *self, stepped *agent)
 
     if (knocked)
         agent->to = vec2_add(agent->to, take_knock(&legs->knock, self->step_seconds));
-    const vec2 unhindered = agent->to;
+    const vec2 unhindered = agent->to, velocity = agent->velocity;
     if (!vec2_equal(agent->to, agent->from) || agent->stance & STANCE_WALKING)
         agent->to = terrain_clamp(self->ground, agent->to);
     if (self->crowd.walled)
         meet_walls(self, agent);
     else
         legs->stall = 0;
-    if (!knocked && rests_against_wall(agent, unhindered, self->step_seconds))
+    if (agent->stance & STANCE_PILED)
+        agent->velocity = bounced(velocity, vec2_subtract(agent->to, unhindered));
+    else if (!knocked && rests_against_wall(agent, unhindered, self->step_seconds))
         agent->to = agent->from;
     if (run->goal[agent->row].kind != GOAL_NONE)
         judge_progress(self, agent);

@@ -6,6 +6,7 @@
 enum {
     LOOK_AHEAD_CELLS = 16, /* a walker notices a wall in its way when it is this near */
     STALLS_BEFORE_ASKING = 6,
+    HAUNT_RADII = 4,
 };
 
 #define ANYWHERE MU_RANGE(-AGENT_MAX_COORDINATE, AGENT_MAX_COORDINATE)
@@ -18,14 +19,18 @@ static const mu_layout POINTS =
 static const mu_layout STREAM = MU_LAYOUT(stream_place, MU_FIELD(stream_place, width, MU_RANGE(0, 1e4)),
                                           MU_FIELD(stream_place, side, MU_RANGE(0, 1)));
 
+static const mu_layout HAUNT =
+    MU_LAYOUT(haunt, MU_FLOATS(haunt, place, ANYWHERE), MU_FIELD(haunt, seconds, MU_RANGE(0, UINT16_MAX)));
+
 const mu_element ROUTE = {
     .name = "route",
-    .layout = MU_LAYOUT(
-        route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
-        MU_STRUCT(route, stream, &STREAM), MU_FIELD(route, revision), MU_FIELD(route, waited),
-        MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
-        MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls), MU_FIELD(route, detoured),
-        MU_FIELD(route, standing), MU_FIELD(route, tight), MU_STRUCT(route, points, &POINTS)),
+    .layout = MU_LAYOUT(route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
+                        MU_STRUCT(route, stream, &STREAM), MU_STRUCT(route, haunt, &HAUNT), MU_FIELD(route, revision),
+                        MU_FIELD(route, waited), MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)),
+                        MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
+                        MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls),
+                        MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_FIELD(route, tight),
+                        MU_STRUCT(route, points, &POINTS)),
 };
 
 const mu_element DETOUR = {
@@ -121,6 +126,7 @@ static void point_the_way(const walker *self)
         *self->waypoint = last_waypoint(self);
     else
         *self->waypoint = (waypoint){way->points.items[way->next], room_after_next(self), WAYPOINT_VIA};
+    self->waypoint->lingered = (uint16_t)way->haunt.seconds;
 }
 
 static void start_route(const walker *self, route_method method, const route_points *points, stream_place stream)
@@ -128,6 +134,7 @@ static void start_route(const walker *self, route_method method, const route_poi
     *self->route = (route){.goal = walker_destination(self),
                            .last_seen = self->place,
                            .stream = stream,
+                           .haunt = self->route->haunt,
                            .revision = self->ground->revision,
                            .method = (uint8_t)method,
                            .detoured = self->detour != NULL,
@@ -154,6 +161,7 @@ static void drop_route(const walker *self)
 {
     *self->route = (route){.goal = walker_destination(self),
                            .stream = self->route->stream,
+                           .haunt = self->route->haunt,
                            .waited = self->route->waited,
                            .need = NEED_NOW,
                            .detoured = self->detour != NULL};
@@ -198,6 +206,7 @@ static void follow_goal(const walker *self)
 
     if (!goal_moves(self)) {
         way->stream = self->detour ? way->stream : (stream_place){0};
+        way->haunt = (haunt){0};
         if (!try_straight(self))
             drop_route(self);
         return;
@@ -301,12 +310,32 @@ static void check_progress(const walker *self, uint32_t check_ticks)
         ask(way, NEED_SOON);
 }
 
+/* Unlike a stall, this notices one that goes to and fro or in circles. Time counts for less if it is slow to get away.
+ */
+static void check_lingering(const walker *self, uint32_t check_ticks)
+{
+    haunt *spot = &self->route->haunt;
+    float range = HAUNT_RADII * self->radius + braking_of(self);
+
+    if (goal_moves(self) || (self->detour && self->detour->kind == DETOUR_WAIT) ||
+        vec2_distance_squared(self->place, spot->place) > range * range) {
+        *spot = (haunt){self->place, 0};
+    } else {
+        float briskness = 2 * min_float(self->legs->speed * self->legs->pace, self->legs->acceleration) / range;
+        float seconds = (float)check_ticks * self->step_seconds * min_float(briskness, 1);
+
+        spot->seconds = min_float(spot->seconds + seconds, UINT16_MAX);
+    }
+    self->waypoint->lingered = (uint16_t)spot->seconds;
+}
+
 static void check_route(const walker *self, uint32_t check_ticks)
 {
     route *way = self->route;
     bool stale = way->revision != self->ground->revision;
 
     check_progress(self, check_ticks);
+    check_lingering(self, check_ticks);
     if (way->method == METHOD_STRAIGHT) {
         if ((stale || !can_head_for(self, walker_destination(self))) && !try_straight(self))
             drop_route(self);
@@ -325,6 +354,10 @@ static void rest(const walker *self)
 {
     route *way = self->route;
 
+    if (way->haunt.seconds > 0) {
+        way->haunt.seconds = 0;
+        self->waypoint->lingered = 0;
+    }
     if (self->goal->progress == GOAL_UNREACHABLE && way->revision != self->ground->revision) {
         ask(way, NEED_SOON);
     } else if (way->need != NEED_NOTHING) {

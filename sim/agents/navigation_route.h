@@ -19,11 +19,18 @@ typedef enum route_need {
     NEED_NOW,
 } route_need;
 
+/* A spot that an agent has not got away from, though it walks. It outlasts the routes that fail to free it. */
+typedef struct haunt {
+    vec2 place;
+    float seconds;
+} haunt;
+
 /* The ROUTE fragment. All zeros is no route. */
 typedef struct route {
     vec2 goal;      /* the place that it was found for */
     vec2 last_seen; /* where the agent stood at its last check */
     stream_place stream;
+    haunt haunt;
     uint32_t revision; /* of the terrain that it was found on */
     uint16_t waited;   /* ticks since the need arose */
     uint8_t method;    /* a route_method */

@@ -16,6 +16,7 @@ typedef enum stance {
     STANCE_SETTLING = 1 << 1, /* and will make do with the edge of a crowd that is there already */
     STANCE_IN_RANKS = 1 << 2, /* it keeps no headway */
     STANCE_SETTLED = 1 << 3,  /* it is at rest at its place, or as near as it could get */
+    STANCE_PILED = 1 << 4,    /* set by steering: it is flying out of a pile, and should bounce off walls */
 } stance;
 
 enum {

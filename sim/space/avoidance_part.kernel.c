@@ -3,7 +3,7 @@
 
 static const float PARTING = 0.6F;  /* the share of an overlap that two bodies undo in one pass */
 static const float FEEDBACK = 0.1F; /* the share of a push that a walker keeps as velocity */
-static const float SQUEEZE = 0.9F;  /* how much of their size two wedged bodies can give up to get by */
+static const float SQUEEZE = 0.9F;  /* for each unit of squeeze, the share of their size that two bodies give up */
 
 /* In radii. A body whose overlaps balance to within this is let be, so that even a squeezed crowd comes to rest. */
 static const float REST = 0.002F;
@@ -44,7 +44,10 @@ LANES_INLINE floats squared_distance_between_places(const parting *state, pairin
     return vectors_dot(apart, apart);
 }
 
-/* Bodies that are wedged by a wall get narrower to each other, sooner if they are going opposite ways. */
+/*
+ * Bodies that are wedged by a wall get narrower to each other. Those going opposite ways do so sooner, and in the end
+ * to nothing, since a passage that holds them exactly in line leaves no other way by.
+ */
 LANES_INLINE floats squeezed(const parting *state, floats radii, pairing with)
 {
     const crowd *bodies = state->bodies;
@@ -58,8 +61,8 @@ LANES_INLINE floats squeezed(const parting *state, floats radii, pairing with)
     lane_mask opposed =
         floats_less(agreement, floats_of(0)) & floats_less(radii * radii, squared_distance_between_places(state, with));
 
-    squeeze = floats_clamp(floats_select(opposed, squeeze * 3, squeeze - 0.5F), 0, 1);
-    return radii * (1 - floats_where(floats_less(floats_of(0), their(bodies->speed, with)), squeeze) * SQUEEZE);
+    squeeze = floats_clamp(floats_select(opposed, squeeze * 3, squeeze - 0.5F) * SQUEEZE, 0, 1);
+    return radii * (1 - floats_where(floats_less(floats_of(0), their(bodies->speed, with)), squeeze));
 }
 
 LANES_INLINE void note_obstacles(parting *state, lane_vectors between, floats radii, pairing with, lane_mask touching)

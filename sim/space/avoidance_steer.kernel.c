@@ -115,8 +115,13 @@ LANES_INLINE lane_vectors desired_velocity(const steering *state, floats pace)
         cruise * CRAWL * floats_clamp(1 + state->least_gap / (state->own.sight * PRESSED + 1e-6F), LEAST_SHOVE, 1);
     floats capped = floats_min(pace, floats_max(behind, crawl));
     floats forward = floats_select(has_stance(bodies, first, STANCE_IN_RANKS), pace, capped);
-    lane_vectors desired = vectors_add(vectors_scale(state->way, forward), state->sidestep);
+    lane_vectors sidestep = state->sidestep;
 
+    /* In a passage with no room to step aside, trying to would take all of a wedged body's speed. */
+    if (bodies->walled)
+        sidestep = vectors_scale(sidestep, 1 - floats_load(bodies->squeeze + first));
+
+    lane_vectors desired = vectors_add(vectors_scale(state->way, forward), sidestep);
     return vectors_limit(desired, floats_where(state->walking, cruise));
 }
 
@@ -125,6 +130,27 @@ LANES_INLINE lane_mask is_gathering(const crowd *bodies, const block *own)
 {
     return has_stance(bodies, own->first, STANCE_SETTLING) &
            floats_less(floats_load(bodies->remaining + own->first), own->radius * GATHERING);
+}
+
+/* `value`, negated if it points against `lead`. */
+LANES_INLINE floats signed_like(floats value, floats lead)
+{
+    return floats_select(floats_less(value * lead, floats_of(0)), -value, value);
+}
+
+/*
+ * Pushes cancel inside a pile. Its bodies fly apart instead, each at a velocity of its own, until it is thin. That is
+ * mirrored to go the way that the body is going, so one that has bounced out of a corner does not turn back into it.
+ */
+LANES_INLINE lane_vectors leave_pile(const crowd *bodies, int32_t first, lane_mask piled, lane_vectors desired)
+{
+    lane_vectors velocity = vectors_load(bodies->velocity_x, bodies->velocity_y, first);
+    lane_vectors own = vectors_scale(scatter(ints_load(bodies->grid->id + first)), floats_load(bodies->speed + first));
+    ints stances = ints_load(bodies->stance + first);
+
+    ints_store(bodies->stance + first, ints_select(piled, stances | STANCE_PILED, stances));
+    own = (lane_vectors){signed_like(own.x, velocity.x), signed_like(own.y, velocity.y)};
+    return vectors_select(piled, own, desired);
 }
 
 LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
@@ -152,11 +178,10 @@ LANES_INLINE void steer_block(const crowd *bodies, int32_t first)
     if (mask_any(own.active))
         for_each_span(bodies->grid, &own, steer_spans, &state);
 
-    /* Pushes cancel inside a pile. Its bodies fly apart instead, each at a velocity of its own, until it is thin. */
     lane_mask piled = floats_less(floats_of(BURIED_COUNT), state.buried);
     lane_vectors desired = desired_velocity(&state, pace);
     if (mask_any(piled))
-        desired = vectors_select(piled, vectors_scale(scatter(ints_load(bodies->grid->id + first)), speed), desired);
+        desired = leave_pile(bodies, first, piled, desired);
     bodies->contacts[0][first + CONTACT_SPANS] = state.noted_count;
     bodies->contacts[0][first + CONTACT_PILED] = mask_bits(piled);
 
