@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from harness import BINARY, muster
+from layouts import layouts
 
 ROOT = Path(__file__).resolve().parents[2]
 DESCRIPTOR_SET = ROOT / "build/generated/schema.pb"
@@ -63,6 +64,8 @@ def declarations():
     found = re.findall(r"^MU_API ([^;]+);", headers, re.MULTILINE)
     return {re.sub(r"(?<=[ *])\w+(?=[,)])", "", " ".join(each.split())) for each in found}
 
+
+LISTS = {"flags": flags, "symbols": symbols, "declarations": declarations, "layouts": layouts}
 
 if __name__ == "__main__":
     print_schema_facts(Path(sys.argv[1]))

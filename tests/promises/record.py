@@ -59,8 +59,8 @@ def main():
         record_sqlite(folder, scratch, env)
         record_postgres(folder, env)
     keep(folder, "schema.pb", interface.DESCRIPTOR_SET.read_bytes())
-    for name in ("flags", "symbols", "declarations"):
-        (folder / f"{name}.txt").write_text("".join(f"{fact}\n" for fact in sorted(getattr(interface, name)())))
+    for name, facts in interface.LISTS.items():
+        (folder / f"{name}.txt").write_text("".join(f"{fact}\n" for fact in sorted(facts())))
 
 
 if __name__ == "__main__":

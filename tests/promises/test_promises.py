@@ -21,11 +21,11 @@ def test_every_field_value_method_and_route_is_kept(release, tmp_path):
     assert then - interface.schema_facts(interface.DESCRIPTOR_SET) == set()
 
 
-@pytest.mark.parametrize("kind", ["flags", "symbols", "declarations"])
-def test_every_flag_and_function_is_kept(release, kind):
+@pytest.mark.parametrize("kind", interface.LISTS)
+def test_every_flag_function_struct_and_constant_is_kept(release, kind):
     then = set((release / f"{kind}.txt").read_text().splitlines())
     assert len(then) > 50
-    assert then - getattr(interface, kind)() == set()
+    assert then - interface.LISTS[kind]() == set()
 
 
 def test_its_store_opens_whole(release, tmp_path):
