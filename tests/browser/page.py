@@ -23,7 +23,7 @@ FLAGS = [
 ]
 
 
-def start_chromium(width: int = 1100, height: int = 720, scale: float = 0.5) -> Chrome:
+def start_chromium(width: int = 1280, height: int = 720, scale: float = 0.5) -> Chrome:
     """A small `scale` leaves the software renderer fewer pixels to fill."""
     options = ChromeOptions()
     options.binary_location = shutil.which("chromium") or "chromium"
@@ -31,6 +31,7 @@ def start_chromium(width: int = 1100, height: int = 720, scale: float = 0.5) -> 
     for flag in FLAGS + window + (["--no-sandbox"] if os.geteuid() == 0 else []):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+    options.accept_insecure_certs = True
     options.ignore_local_proxy_environment_variables()
     return Chrome(service=Service(shutil.which("chromedriver") or "chromedriver", env=environment()), options=options)
 
@@ -47,6 +48,14 @@ class Page:
         self.open(url, world)
         self.wait_for("#census", "agent")
         self.wait_for("#ruler", " m")
+
+    def divert_sockets(self, port: int) -> None:
+        """Until the page is loaded again, its WebSockets go to this port on loopback."""
+        self.driver.execute_script(
+            """const [url] = arguments;
+            WebSocket = class extends WebSocket { constructor(_, protocol) { super(url, protocol); } };""",
+            f"ws://127.0.0.1:{port}/",
+        )
 
     def find(self, selector: str) -> WebElement:
         return eventually(
@@ -72,6 +81,9 @@ class Page:
             eventually(lambda: part in self.text(selector))
         except AssertionError:
             raise AssertionError(f"{selector} says {self.text(selector)!r}, not {part!r}") from None
+
+    def wait_for_transport(self, name: str) -> None:
+        eventually(lambda: self.find("#connection").get_attribute("title") == f"Frames come by {name}")
 
     def tick(self) -> int:
         return int(self.text("#tick").replace(",", "") or 0)

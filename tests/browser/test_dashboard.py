@@ -1,14 +1,17 @@
 """The dashboard, in a real browser against the real service."""
 
 import json
+import signal
+import socket
+import ssl
 
 import pytest
-from harness import Json, Server, at, duel, eventually, example
+from harness import Json, Server, at, duel, eventually, example, make_certificate
 from page import Page
 from selenium.webdriver import Keys
 
 MARKUP = "<img src=x onerror=document.title=1>"
-FULL_TOKEN, PLAYER_TOKEN = "full-token-0123456789", "player-token-0123456789"
+FULL_TOKEN, PLAYER_TOKEN = "full+token/0123456789=", "player-token-0123456789"
 
 
 def standoff(**changes: Json) -> Json:
@@ -34,7 +37,7 @@ def test_an_example_is_created_moves_pauses_and_steps(server: Server, page: Page
     page.click("[data-action=example][data-value=ford]")
     page.wait_for("#worlds", "running")
     page.wait_for("#overview", "Team 2")
-    assert page.find("#connection").get_attribute("title") == "Frames come by WebSocket"
+    page.wait_for_transport("WebSocket")
     first_tick, first_picture = eventually(page.tick), page.picture()
     eventually(lambda: page.tick() > first_tick + 15)
     assert page.picture() != first_picture
@@ -114,6 +117,8 @@ def test_markup_from_a_client_is_shown_as_text(server: Server, page: Page):
     page.press("n")
     page.wait_for("#agent dl", MARKUP)
     page.wait_for("#agent .verdicts", MARKUP)
+    page.click("#tab-overview")
+    page.wait_for("#overview .key + .key", MARKUP)
     page.click("#tab-tactics")
     page.wait_for("#tactics", MARKUP)
     # No tag may look like this, so as a tag it comes back only in the server's refusal.
@@ -186,7 +191,74 @@ def test_it_asks_for_a_token_and_a_player_sees_only_its_own_side(page: Page, tmp
         page.find("#token-refused")
         page.type("#token", token + Keys.ENTER)
         page.wait_for("#census", census)
-        assert page.find("#connection").get_attribute("title") == f"Frames come by {transport}"
+        page.wait_for("#ruler", " m")
+        page.wait_for_transport(transport)
+
+
+def test_it_works_over_tls(page: Page, tmp_path):
+    chain, key = make_certificate(tmp_path)
+    with Server("--tls-cert", chain, "--tls-key", key, tls=ssl.create_default_context(cafile=chain)) as server:
+        world = server.create(standoff())
+        assert world.get()["streams"]["websocket"].startswith("wss:")
+        page.watch(server.url, world.id)
+        page.wait_for_transport("WebSocket")
+        world.step(3)
+        eventually(lambda: page.tick() == 3)
+
+
+@pytest.mark.parametrize("port", ["refuses", "never answers"])
+def test_events_stand_in_for_a_socket_that_is_out_of_reach(server: Server, page: Page, port):
+    with socket.socket() as dead_end:
+        dead_end.bind(("127.0.0.1", 0))
+        if port == "never answers":
+            dead_end.listen()
+        page.open(server.url)
+        page.divert_sockets(dead_end.getsockname()[1])
+        world = server.create(standoff())
+        page.watch(server.url, world.id)
+        page.wait_for_transport("server-sent events")
+        world.step(3)
+        eventually(lambda: page.tick() == 3)
+
+
+def test_a_server_that_falls_silent_is_noticed_even_without_a_socket(page: Page):
+    with Server("--ws", "off") as server:
+        world = server.create(standoff())
+        page.watch(server.url, world.id)
+        page.wait_for_transport("server-sent events")
+        server.process.send_signal(signal.SIGSTOP)
+        page.wait_for("#connection", "Disconnected")
+        server.process.send_signal(signal.SIGCONT)
+        world.step(2)
+        eventually(lambda: page.tick() == 2)
+
+
+def test_a_hidden_tab_lets_go_of_the_world_and_catches_up(server: Server, page: Page):
+    world = server.create(standoff())
+    page.watch(server.url, world.id)
+    eventually(lambda: server.metrics()["muster_nng_subscribers"] == 1)
+    page.driver.switch_to.new_window("tab")
+    eventually(lambda: server.metrics()["muster_nng_subscribers"] == 0)
+    world.step(4)
+    page.driver.close()
+    page.driver.switch_to.window(page.driver.window_handles[0])
+    eventually(lambda: page.tick() == 4)
+
+
+def test_a_narrow_window_keeps_the_worlds_in_a_drawer(server: Server, page: Page):
+    server.create(standoff())
+    server.create(duel(id="duel"))
+    phone = {"width": 380, "height": 700, "deviceScaleFactor": 0, "mobile": False}
+    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    try:
+        page.watch(server.url, "standoff")
+        assert page.driver.execute_script("return document.documentElement.scrollWidth") <= phone["width"]
+        page.click("#menu")
+        page.click("#worlds a[href='#duel']")
+        page.wait_for("#title", "duel")
+        assert page.find("#menu").get_attribute("aria-expanded") == "false"
+    finally:
+        page.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 def test_both_encodings_of_a_frame_decode_alike(server: Server, page: Page):

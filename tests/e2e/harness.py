@@ -21,6 +21,7 @@ from urllib.parse import urlencode, urlsplit
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("MUSTER_BINARY", str(ROOT / "build/muster"))
 PATIENCE = 60.0  # Seconds before a wait counts as a failure. No test depends on anything being quicker.
+KEY_KINDS = {"ecdsa": ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"], "rsa": ["rsa:2048"]}
 
 Json = Any
 Headers = Mapping[str, str] | None
@@ -85,6 +86,14 @@ def run_offline(scenario: Json, *flags: object) -> list[Json]:
     done = muster("run", "-", "--json", *flags, stdin=json.dumps(scenario))
     assert done.returncode == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def make_certificate(folder: Path, kind: str = "ecdsa") -> tuple[Path, Path]:
+    chain, key = folder / "chain.pem", folder / "key.pem"
+    names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]
+    command = ["openssl", "req", "-x509", "-newkey", *KEY_KINDS[kind], "-nodes", *names]
+    subprocess.run([*command, "-keyout", str(key), "-out", str(chain)], check=True, capture_output=True)
+    return chain, key
 
 
 def cap_resources() -> None:

@@ -4,8 +4,8 @@ import signal
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness import Server, muster
-from test_tls import SecureServer, make_certificate
+from harness import Server, make_certificate, muster
+from test_tls import SecureServer
 
 
 def test_it_finds_a_ready_server_by_the_servers_own_variable(server: Server) -> None:

@@ -3,7 +3,6 @@
 import http.client
 import json
 import ssl
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,17 +10,7 @@ from urllib.parse import urlsplit
 import grpc
 import pytest
 from clients import Grpc, plain_socket
-from harness import Rest, Server, duel, muster
-
-KEYS = {"ecdsa": ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"], "rsa": ["rsa:2048"]}
-
-
-def make_certificate(folder: Path, kind: str = "ecdsa") -> tuple[Path, Path]:
-    chain, key = folder / "chain.pem", folder / "key.pem"
-    names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]
-    command = ["openssl", "req", "-x509", "-newkey", *KEYS[kind], "-nodes", "-keyout", str(key), "-out", str(chain)]
-    subprocess.run([*command, *names], check=True, capture_output=True)
-    return chain, key
+from harness import KEY_KINDS, Rest, Server, duel, make_certificate, muster
 
 
 class SecureServer(Server):
@@ -31,7 +20,7 @@ class SecureServer(Server):
         super().__init__(*flags, tls=self.trust)
 
 
-@pytest.fixture(scope="module", params=KEYS)
+@pytest.fixture(scope="module", params=KEY_KINDS)
 def secure(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[SecureServer]:
     with SecureServer(*make_certificate(tmp_path_factory.mktemp("tls"), request.param)) as server:
         server.create(duel(id="a", running=True))

@@ -6,6 +6,12 @@ import { createExample } from "./panels/worlds.js";
 
 /** @typedef {import("./main.js").App} App */
 
+/** In a narrow window the list of worlds lies over the map, when it is asked for. @param {boolean} open */
+function showDrawer(open) {
+  byId("menu").ariaExpanded = String(open);
+  byId("drawer").classList.toggle("open", open);
+}
+
 /** @type {Record<string, (app: App, value: string) => unknown>} */
 const ACTIONS = {
   play: (app) => app.timeline.toggle(),
@@ -26,6 +32,7 @@ const ACTIONS = {
     app.tabs.editor.open(name);
   },
   escape: (app) => {
+    showDrawer(false);
     app.tools.choose("select");
     app.select([]);
   },
@@ -43,6 +50,7 @@ const ACTIONS = {
     location.hash = "";
     await app.readList();
   },
+  menu: () => showDrawer(byId("menu").ariaExpanded !== "true"),
   token: () => askForToken(),
   help: () => byId("help", HTMLDialogElement).showModal(),
   close: () => byId("help", HTMLDialogElement).close(),
@@ -70,6 +78,7 @@ export function listenForActions(app) {
   document.addEventListener("click", ({ target }) => {
     const pressed = target instanceof Element && target.closest("button");
     const { action, value = "" } = pressed ? pressed.dataset : {};
+    if (action !== "menu" && !(target instanceof HTMLInputElement)) showDrawer(false);
     if (action) void attempt(() => ACTIONS[action](app, value));
   });
   document.addEventListener("keydown", (event) => {

@@ -51,7 +51,7 @@ export class Camera {
     this.x = (box.minX + box.maxX) / 2;
     this.y = (box.minY + box.maxY) / 2;
     const across = Math.max(this.width - 2 * SIDE_MARGIN, 1),
-      up = Math.max(this.height - 2 * TOOLS_MARGIN, 1);
+      up = Math.max(this.height - 2 * TOOLS_MARGIN, this.height * 0.8);
     this.zoom = Math.min(across / (box.maxX - box.minX), up / (box.maxY - box.minY), MOST_ZOOM);
   }
 

@@ -181,7 +181,7 @@ void main() {
     break;
   case ${MARKS.gauge}: alpha = rim * (fract(atan(p.x, p.y + 1e-6) / 6.2832) <= age ? 1. : .2); break;
   case ${MARKS.smoke}: alpha = left * .5 * smoothstep(.5 + .5 * grown, .1, away + .07 * sin(angle * 5.)); break;
-  default: alpha = rim * step(.4, fract(angle * .012 / pixel)); break;
+  default: alpha = rim * step(.4, fract(angle * .07 / (pixel * screen.z))); break;
   }
   result = vec4(tone.rgb, 1. - light) * tone.a * alpha;
 }`,

@@ -8,8 +8,8 @@ const MOST_SELECTED = 5000;
 const COMMANDS_ON_AGENTS = new Set(["attack", "heal", "follow"]);
 /** @type {Record<string, string>} */
 const HINTS = {
-  select: "Click an agent to see what it is doing, and why. Drag to pan, scroll to zoom, Shift-drag to select many.",
-  selected: "Right-click the ground to send them there, or an enemy to attack it. Esc clears the selection.",
+  select: "Click an agent to see what it does, and why. Shift-drag selects many.",
+  selected: "Right-click the ground to go there, or an enemy to attack it.",
   order: "Click where the selected agents should go, or whom they should act on.",
   spawn: "Click the ground to put new agents there.",
 };

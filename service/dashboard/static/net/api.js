@@ -60,9 +60,12 @@ export async function request(method, path, body, signal) {
   return response;
 }
 
-/** @param {string} method @param {string} path @param {object | string} [body] @returns {Promise<any>} */
-export async function call(method, path, body) {
-  return (await request(method, path, body)).json().catch(unreachable);
+/**
+ * @param {string} method @param {string} path @param {object | string} [body] @param {AbortSignal} [signal]
+ * @returns {Promise<any>}
+ */
+export async function call(method, path, body, signal) {
+  return (await request(method, path, body, signal)).json().catch(unreachable);
 }
 
 /** @param {string} id */

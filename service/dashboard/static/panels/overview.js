@@ -1,7 +1,8 @@
-// The teams' strength, and what a tick costs.
+// The teams' strength, the key to the map, and what a tick costs.
 import { SERIES, teamColour } from "../palette.js";
 import { plain, whole } from "./dom.js";
 import { recentEvents } from "./events.js";
+import { mapKey } from "./key.js";
 import { note, section, swatch, table, teamLabel } from "./parts.js";
 import { plot } from "./plots.js";
 
@@ -68,8 +69,9 @@ export function overviewPanel(watch) {
   return (
     watch.world && [
       strength(watch, watch.world),
+      mapKey(watch),
       cost(watch, watch.world),
-      section("Latest", recentEvents(watch, "", 7)),
+      section("Latest", recentEvents(watch, "", 5)),
     ]
   );
 }

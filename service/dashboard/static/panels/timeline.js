@@ -83,7 +83,12 @@ export class Timeline {
     play.title = `${play.ariaLabel} (Space)`;
     if (!past && !this.#slider.matches(":active") && !this.#reading) this.#wanted = undefined;
     if (!this.#slider.matches(":active"))
-      Object.assign(this.#slider, { min: earliest, max: now, value: this.#wanted ?? now });
+      Object.assign(this.#slider, {
+        min: Math.min(earliest, now - 1),
+        disabled: earliest >= now,
+        max: now,
+        value: this.#wanted ?? now,
+      });
     this.#slider.ariaValueText = clock(this.#wanted ?? now, world?.tickRate ?? 30);
     byId("present", HTMLButtonElement).disabled = !past;
     const fork = byId("fork", HTMLButtonElement);

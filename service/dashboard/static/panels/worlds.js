@@ -12,7 +12,7 @@ const EXAMPLES = [
   ["cover-points", "Cover points", "The best cover for everyone"],
   ["state-tree", "State tree", "Advance, engage, fall back"],
   ["lanes", "Lanes", "Crowds queue at bridges"],
-  ["legions", "Legions", "100,000 agents"],
+  ["legions", "Legions", "100,000, with levels of detail"],
 ];
 
 /** @param {string} id */

@@ -94,7 +94,7 @@ export const READINGS = {
   agent: { key: (watch) => watch.selection.length > 0 && `${watch.selection[0]} ${moment(watch)}`, read: readAgent },
   assignments: list("assignments", (watch) => whileShowing(watch, "assignments", "reservations")),
   reservations: list("reservations", (watch) => whileShowing(watch, "reservations", "tactics")),
-  stateTrees: list("stateTrees", (watch) => whileShowing(watch, "behaviour", "overview")),
+  stateTrees: list("stateTrees", (watch) => whileShowing(watch, "behaviour")),
   lanes: list("lanes", (watch) => (watch.readings.lanes.length > 0 ? moment(watch) : definitions(watch))),
   lod: {
     key: (watch) => (watch.readings.lod?.levels.length ? moment(watch) : definitions(watch)),
