@@ -1,5 +1,11 @@
 #include "sim/agents/scouting.h"
 
+#include "sim/core/parallel.h"
+
+enum {
+    MEASURE_GRAIN = 8192
+};
+
 /* With fewer than these, making an aid costs more than it saves. */
 enum {
     MANY_BODIES = 1024,
@@ -33,17 +39,14 @@ static inline box_node box_of_body(const void *context, uint32_t index)
     return (box_node){place, place, .teams = 1U << grid->team[index] % 32};
 }
 
-static bool measure_teams(scouting *scouts)
+static void measure_range(void *context, uint32_t first, uint32_t end, uint32_t worker)
 {
+    const scouting *scouts = context;
     const neighbours *grid = scouts->grid;
-    uint32_t teams = scouts->world->teams.records.count;
+    box_node *extents = scouts->extents + worker * scouts->world->teams.records.count;
 
-    if (!MEMORY_SCRATCH(scouts->world->memory, scouts->extents, teams))
-        return false;
-    for (uint32_t team = 0; team < teams; team++)
-        scouts->extents[team] = (box_node){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
-    for (uint32_t index = 0; index < grid->count; index++) {
-        box_node *extent = &scouts->extents[grid->team[index]];
+    for (uint32_t index = first; index < end; index++) {
+        box_node *extent = &extents[grid->team[index]];
         vec2 place = neighbour_position(grid, index);
 
         /* It seldom grows, and a store for every body would have each wait for the one before. */
@@ -51,6 +54,22 @@ static bool measure_teams(scouting *scouts)
             (place.y > extent->high.y))
             *extent = box_node_join(*extent, box_of_body(grid, index));
     }
+}
+
+/* Each worker has a row of extents, and the others are then joined into the first. */
+static bool measure_teams(scouting *scouts)
+{
+    const agents *world = scouts->world;
+    uint32_t teams = world->teams.records.count;
+    uint32_t count = teams * parallel_workers(world->host);
+
+    if (!MEMORY_SCRATCH(world->memory, scouts->extents, count))
+        return false;
+    for (uint32_t index = 0; index < count; index++)
+        scouts->extents[index] = (box_node){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+    parallel_ranges(world->host, scouts->grid->count, MEASURE_GRAIN, measure_range, scouts);
+    for (uint32_t index = teams; index < count; index++)
+        scouts->extents[index % teams] = box_node_join(scouts->extents[index % teams], scouts->extents[index]);
     return true;
 }
 
