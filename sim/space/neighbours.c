@@ -1,9 +1,12 @@
 /* Searches of the neighbour grid. neighbour_sort.c builds it. */
 #include "sim/space/neighbours.h"
 
-/* A stretch of a row this short is cheaper to scan than to trim. */
 enum {
-    SHORT_SPAN = 32
+    SHORT_SPAN = 32,       /* a stretch of a row this short is cheaper to scan than to trim */
+    LEAST_PILE = 96,       /* bodies in a stretch of a row */
+    PILE_SAMPLE = 16,      /* bodies of such a stretch, after which a search for the nearest leaves it */
+    PILE_GROUPS = 128,     /* that it looks through for them */
+    PILE_SQUARE_RADII = 2, /* of ground for each body; the densest packing has 3.5 */
 };
 
 typedef struct span {
@@ -170,6 +173,43 @@ static void weigh_span(nearest_state *state, span bodies)
     }
 }
 
+/* Takes a few of the wanted bodies, outward from the one at `middle`. */
+static __attribute__((noinline)) void sample_pile(nearest_state *state, span bodies, uint32_t middle)
+{
+    const uint32_t *teams = state->grid->group_teams;
+    const uint32_t first = bodies.first / NEIGHBOURS_GROUP, last = (bodies.end - 1) / NEIGHBOURS_GROUP;
+    const uint32_t start = min_u32(max_u32(middle / NEIGHBOURS_GROUP, first), last);
+    const uint32_t steps = min_u32(2 * (last - first) + 1, PILE_GROUPS);
+    uint32_t sampled = 0;
+
+    for (uint32_t step = 0; sampled < PILE_SAMPLE && step < steps && state->visits_left > 0; step++) {
+        uint32_t group = step % 2 ? start - step / 2 - 1 : start + step / 2;
+
+        state->visits_left--;
+        if (group < first || group > last || !(teams[group] & state->team_bits))
+            continue;
+        span part = {max_u32(group * NEIGHBOURS_GROUP, bodies.first),
+                     min_u32((group + 1) * NEIGHBOURS_GROUP, bodies.end)};
+        weigh_span(state, part);
+        sampled += part.end - part.first;
+    }
+}
+
+/* A row of a pile costs no more than one of a packed crowd. */
+static inline void weigh_row(nearest_state *state, const size_class *size, int32_t row, float x, float reach)
+{
+    const span bodies = row_span(state->grid, size, row, x, reach);
+    const uint32_t count = bodies.end - bodies.first;
+
+    if (count < LEAST_PILE ||
+        (float)count * PILE_SQUARE_RADII * size->narrowest * size->narrowest * size->rows_per_metre < 2 * reach) {
+        weigh_span(state, bodies);
+        return;
+    }
+    uint32_t key = size->base + (uint32_t)(row * size->columns + size_class_column(size, x));
+    sample_pile(state, bodies, neighbours_lower_bound(state->grid, key));
+}
+
 /* Rows are taken outward from the centre, and the search narrows with each find. */
 static void weigh_class(nearest_state *state, const size_class *size)
 {
@@ -185,9 +225,9 @@ static void weigh_class(nearest_state *state, const size_class *size)
         if (step > 0 && !below && !above)
             return;
         if (below)
-            weigh_span(state, row_span(grid, size, middle - step, centre.x, reach));
+            weigh_row(state, size, middle - step, centre.x, reach);
         if (above)
-            weigh_span(state, row_span(grid, size, middle + step, centre.x, reach));
+            weigh_row(state, size, middle + step, centre.x, reach);
     }
 }
 

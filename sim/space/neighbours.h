@@ -108,7 +108,7 @@ typedef struct nearest_search {
     void *context;
 } nearest_search;
 
-/* The nearest body that will do, the lower id among equals, or NEIGHBOUR_NONE. */
+/* The nearest body that will do, the lower id among equals, or NEIGHBOUR_NONE. Of a pile it weighs a sample. */
 uint32_t neighbours_nearest(const neighbours *grid, const nearest_search *search);
 
 static inline vec2 neighbour_position(const neighbours *grid, uint32_t index)

@@ -163,3 +163,33 @@ TEST(a_bounded_search_counts_the_bodies_that_it_weighs_and_passes_over)
     neighbours_touching_among(found.grid, (vec2){55, 55}, 5, 101, count_body, &found);
     CHECK(found.sum == random_mix(last));
 }
+
+static bool count_and_refuse(void *asked, uint32_t index)
+{
+    (void)index;
+    ++*(uint32_t *)asked;
+    return false;
+}
+
+TEST(a_search_for_the_nearest_weighs_little_of_a_pile_and_still_sees_into_it_and_past_it)
+{
+    yard *field = test_defer(yard_destroy, yard_create(100, NULL, SIMD_AUTO));
+    uint32_t asked = 0;
+    team_set strangers = {0};
+
+    yard_add_block(field, YARD_POST, (vec2){50, 50}, 100, 10000, 0.01F);
+    uint32_t beyond = yard_add(field, YARD_POST, (vec2){50, 58});
+    *(uint8_t *)mu_get(field->agents, beyond, &TEAM) = 7;
+    team_set_add(&strangers, 7);
+    const neighbours *grid = movement_survey(field->movement);
+
+    neighbours_nearest(grid, &(nearest_search){{50, 50}, 10, .accept = count_and_refuse, .context = &asked});
+    CHECK(asked > 0 && asked < 100);
+
+    uint32_t found = neighbours_nearest(grid, &(nearest_search){{55, 50}, 10});
+    REQUIRE(found != NEIGHBOUR_NONE);
+    CHECK(grid->x[found] > 50.4F);
+
+    found = neighbours_nearest(grid, &(nearest_search){{50, 50}, 10, .teams = &strangers});
+    CHECK(found != NEIGHBOUR_NONE && grid->id[found] == beyond);
+}
