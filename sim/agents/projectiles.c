@@ -58,11 +58,16 @@ static float top_of(const agents *self, mu_view agent)
     return min_float(agent_height(stance, ecs_view_get(agent, self->columns.flight)) + tall, 1e7F);
 }
 
+static vec2 velocity_of(const agents *self, mu_view agent)
+{
+    return *(const vec2 *)ecs_view_get(agent, self->columns.velocity);
+}
+
 /* Where a target that keeps its velocity will be when the shot gets there. */
 static vec2 lead(const agents *self, vec2 from, mu_view target, float speed)
 {
     vec2 place = agents_position(self, target);
-    vec2 velocity = *(const vec2 *)ecs_view_get(target, self->columns.velocity);
+    vec2 velocity = velocity_of(self, target);
     vec2 ahead = place;
 
     if (vec2_length(velocity) >= speed)
@@ -77,12 +82,14 @@ static uint32_t ticks_to_fly(const agents *self, float metres, float speed)
     return (uint32_t)floor_to_int(metres / speed * (float)self->tick_rate) + 1;
 }
 
-/* It leaves at 45 degrees whatever the distance, and comes down on the aim in a whole number of ticks. */
-static void lob(const agents *self, shot *fired, vec2 aim, float speed)
+/* It leaves at 45 degrees whatever the distance, and takes a whole number of ticks, in which the aim drifts on. */
+static void lob(const agents *self, shot *fired, vec2 aim, vec2 drift, float speed)
 {
-    vec2 way = vec2_subtract(aim, fired->position);
-    uint32_t ticks = ticks_to_fly(self, vec2_length(way), speed);
+    float distance = vec2_distance(aim, fired->position);
+    uint32_t ticks = ticks_to_fly(self, distance, speed);
     float seconds = (float)ticks * self->tick_seconds;
+    vec2 landing = terrain_clamp(self->terrain, vec2_advance(aim, drift, seconds - distance / speed));
+    vec2 way = vec2_subtract(landing, fired->position);
 
     fired->velocity = vec2_scale(way, 1 / seconds);
     fired->climb = vec2_length(fired->velocity);
@@ -117,7 +124,7 @@ void projectiles_aim(agents *self, mu_view shooter, mu_view target, float multip
                   .team = agents_team(self, shooter),
                   .critical = critical};
     if (settings->motion == PB__PROJECTILE__MOTION__BALLISTIC)
-        lob(self, &fired, aim, settings->speed);
+        lob(self, &fired, aim, velocity_of(self, target), settings->speed);
     LIST_PUSH(self->memory, &self->volley->ready, fired);
 }
 
@@ -165,8 +172,10 @@ typedef struct sweep {
     const shot *flying;
     float width; /* the shot's radius */
     vec2 step;
-    float rise;  /* metres over the stride */
-    float share; /* of the stride that lies before `body`, or before a wall */
+    float began, seconds; /* the stride's start within the tick, and its length */
+    bool leads;           /* it was aimed ahead of its target */
+    float rise;           /* metres over the stride */
+    float share;          /* of the stride that lies before `body`, or before a wall */
     uint32_t body;
     uint32_t visits_left;
 } sweep;
@@ -179,14 +188,15 @@ static bool has_pierced(const shot *flying, uint32_t id)
     return false;
 }
 
-static void test_body(sweep *line, uint32_t id, uint8_t team, vec2 centre, float radius)
+/* `step` is the stride as the body sees it. */
+static void test_body(sweep *line, vec2 step, uint32_t id, uint8_t team, vec2 centre, float radius)
 {
     const shot *flying = line->flying;
     vec2 offset = vec2_subtract(centre, flying->position);
-    float length_squared = max_float(vec2_dot(line->step, line->step), 1e-12F);
-    float nearest = vec2_dot(offset, line->step) / length_squared;
+    float length_squared = max_float(vec2_dot(step, step), 1e-12F);
+    float nearest = vec2_dot(offset, step) / length_squared;
     float reach_squared = (radius + line->width) * (radius + line->width);
-    float depth = reach_squared - vec2_distance_squared(offset, vec2_scale(line->step, nearest));
+    float depth = reach_squared - vec2_distance_squared(offset, vec2_scale(step, nearest));
 
     if (depth < 0 || !team_set_has(&line->world->teams.records.items[flying->team].hostile, team))
         return;
@@ -210,7 +220,8 @@ static bool visit_body(void *context, uint32_t index)
     sweep *line = context;
     const neighbours *grid = line->grid;
 
-    test_body(line, grid->id[index], grid->team[index], neighbour_position(grid, index), grid->radius[index]);
+    test_body(line, line->step, grid->id[index], grid->team[index], neighbour_position(grid, index),
+              grid->radius[index]);
     return --line->visits_left > 0;
 }
 
@@ -221,7 +232,7 @@ static bool visit_building(void *context, uint32_t index)
     mu_view body = agents_view(line->world, line->grid->id[index]);
 
     if (perception_footprint(line->world, body) > 0)
-        test_body(line, body.id, line->grid->team[index], neighbour_position(line->grid, index),
+        test_body(line, line->step, body.id, line->grid->team[index], neighbour_position(line->grid, index),
                   perception_extent(line->world, body));
     return --line->visits_left > 0;
 }
@@ -231,6 +242,24 @@ static void search(sweep *line, vec2 centre, float radius, neighbour_visitor *vi
     if (line->visits_left > 0)
         neighbours_touching_among(line->grid, centre, radius, line->visits_left * NEIGHBOURS_WEIGHINGS_A_VISIT, visit,
                                   line);
+}
+
+/* A target that is led goes on its way during the tick, or at a low tick rate it would hop over the shot. */
+static void test_target(sweep *line, mu_view target)
+{
+    const agents *self = line->world;
+    const vec2 place = agents_position(self, target);
+    const vec2 course = line->leads ? velocity_of(self, target) : (vec2){0, 0};
+    const float wall = line->share;
+
+    test_body(line, vec2_advance(line->step, course, -line->seconds), target.id, agents_team(self, target),
+              vec2_advance(place, course, line->began), agents_radius(self, target));
+    if (line->body == 0 || vec2_equal(course, (vec2){0, 0}) ||
+        terrain_line_of_sight(self->terrain, place, vec2_advance(line->flying->position, line->step, line->share)))
+        return;
+    /* Its course runs into a wall, and the shot is on the other side. */
+    line->body = 0;
+    line->share = wall;
 }
 
 /* Sets `body` and `share`. Returns whether a wall is what comes first. */
@@ -244,8 +273,7 @@ static bool find_first(sweep *line)
 
     line->share = wall;
     if (target.block != NULL)
-        test_body(line, target.id, agents_team(self, target), agents_position(self, target),
-                  agents_radius(self, target));
+        test_target(line, target);
     search(line, vec2_advance(from, line->step, line->share / 2),
            vec2_length(line->step) * line->share / 2 + line->width, visit_body);
     if (line->body == 0 && wall < 1 && ground->footprints.count > 0) {
@@ -274,7 +302,7 @@ static void strike(const agents *self, uint32_t worker, const shot *flying, uint
                       direction);
 }
 
-static fate fly_stride(const agents *self, uint32_t worker, shot *flying, float seconds)
+static fate fly_stride(const agents *self, uint32_t worker, shot *flying, int32_t stride, float seconds)
 {
     const Pb__Projectile *settings = agents_template(self, flying->version)->projectile;
     sweep whole = {.world = self,
@@ -282,6 +310,9 @@ static fate fly_stride(const agents *self, uint32_t worker, shot *flying, float 
                    .flying = flying,
                    .width = settings->radius,
                    .step = vec2_scale(flying->velocity, seconds),
+                   .began = (float)stride * seconds,
+                   .seconds = seconds,
+                   .leads = settings->motion != PB__PROJECTILE__MOTION__TRACKING,
                    .rise = (flying->climb - flying->fall * seconds / 2) * seconds,
                    .visits_left = self->volley->visits};
 
@@ -325,7 +356,7 @@ static fate fly(const agents *self, uint32_t worker, shot *flying)
 
     int32_t strides = floor_to_int(vec2_length(flying->velocity) * self->tick_seconds / STRIDE) + 1;
     for (int32_t stride = 0; stride < strides && end == FATE_FLYING; stride++)
-        end = fly_stride(self, worker, flying, self->tick_seconds / (float)strides);
+        end = fly_stride(self, worker, flying, stride, self->tick_seconds / (float)strides);
     if (end == FATE_FLYING && (self->tick >= flying->end_tick || !terrain_contains(self->terrain, flying->position)))
         end = FATE_MISSED;
     if (end == FATE_MISSED)

@@ -144,3 +144,53 @@ TEST(shots_that_share_a_small_allowance_in_a_pile_still_strike)
     test_step(battle, 3);
     CHECK_NEAR(test_health(battle, target), 800, 5);
 }
+
+/* Whether one shot hits a runner that crosses the line of fire at a steady speed. */
+static bool hits_runner(uint32_t tick_rate, const char *motion, double speed, double distance)
+{
+    world *battle = test_world("{'tickRate': %u, 'templates': ["
+                               "{'id': 'runner', 'health': {}, 'movement': {'speed': %g, 'acceleration': 1000}},"
+                               "{'id': 'gun', 'attack': {'windup': 0, 'cooldown': 100, 'range': 20,"
+                               "'projectile': {'motion': '%s'}}}]}",
+                               tick_rate, speed, motion);
+
+    test_spawn(battle, "gun", 1, 50, 50);
+    test_order_to(battle, test_spawn(battle, "runner", 2, 50 + distance, 50 - speed), "move", 50 + distance, 150);
+    test_step(battle, tick_rate);
+    test_order_attack(battle, 1, 2);
+    test_step(battle, 3 * tick_rate);
+    return test_health(battle, 2) == 90;
+}
+
+TEST(a_shot_meets_a_steady_runner_at_every_tick_rate)
+{
+    static const uint32_t TICK_RATES[] = {1, 5, 10, 30, 60, 120};
+
+    for (size_t rate = 0; rate < COUNT_OF(TICK_RATES); rate++)
+        for (size_t motion = 0; motion < COUNT_OF(MOTIONS); motion++)
+            for (int speed = 3; speed <= 9; speed += 3) {
+                uint32_t misses = 0;
+
+                for (int step = 0; step < 10; step++)
+                    misses += !hits_runner(TICK_RATES[rate], MOTIONS[motion], speed, 4 + 1.3 * step);
+                CHECK_THAT(misses == 0, "%u %s shots miss at %d m/s and %u Hz", misses, MOTIONS[motion], speed,
+                           TICK_RATES[rate]);
+            }
+}
+
+TEST(a_runner_is_not_hit_through_the_wall_that_it_runs_at)
+{
+    world *battle = test_world("{'tickRate': 1, 'templates': ["
+                               "{'id': 'runner', 'health': {}, 'movement': {'speed': 9, 'acceleration': 1000}},"
+                               "{'id': 'gun', 'attack': {'windup': 0, 'cooldown': 100, 'range': 20,"
+                               "'projectile': {'speed': 11}}}]}");
+
+    test_wall(battle, 40, 60);
+    test_spawn(battle, "gun", 1, 45, 50);
+    test_order_to(battle, test_spawn(battle, "runner", 2, 70, 50), "move", 57, 50);
+    test_order_attack(battle, 1, 2);
+    test_step(battle, 1);
+    CHECK_EQUAL(in_flight(battle), 0);
+    test_step(battle, 3);
+    CHECK_EQUAL(test_health(battle, 2), 100);
+}
