@@ -195,6 +195,17 @@ def test_it_asks_for_a_token_and_a_player_sees_only_its_own_side(page: Page, tmp
         page.wait_for_transport(transport)
 
 
+def test_the_key_names_what_is_on_the_map_and_a_condition_names_its_tags(server: Server, page: Page):
+    world = server.create(example("frontier", running=False))
+    world.step(2)
+    page.watch(server.url, world.id)
+    page.wait_for("#overview .key", "pikeman")
+    page.wait_for("#overview .key + .key", "take the north")
+    assert "soldier" not in page.text("#overview .key")
+    page.click("#tab-behaviour")
+    page.wait_for("#behaviour", "send-north if Front.North + Unit.Melee ≤ 34")
+
+
 def test_it_works_over_tls(page: Page, tmp_path):
     chain, key = make_certificate(tmp_path)
     with Server("--tls-cert", chain, "--tls-key", key, tls=ssl.create_default_context(cafile=chain)) as server:

@@ -11,7 +11,8 @@ const MOST_TREES = 16,
 
 /** @param {Record<string, unknown>} condition */
 function describeCondition({ min, max, ...measure }) {
-  return [Object.keys(measure)[0], min !== undefined && `≥ ${min}`, max !== undefined && `≤ ${max}`]
+  const tags = /** @type {{required: string[]} | undefined} */ (measure.tags)?.required.join(" + ");
+  return [tags || Object.keys(measure)[0], min !== undefined && `≥ ${min}`, max !== undefined && `≤ ${max}`]
     .filter(Boolean)
     .join(" ");
 }
