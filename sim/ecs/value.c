@@ -90,8 +90,10 @@ void value_release_field(mu_memory *memory, const mu_field *field, void *value)
 
 void mu_value_release(mu_memory *memory, const mu_layout *layout, void *value)
 {
-    EACH_FIELD (field, layout)
-        value_release_field(memory, field, value);
+    EACH_FIELD (field, layout) {
+        if (field->list || items_own(field))
+            value_release_field(memory, field, value);
+    }
 }
 
 static void *duplicate(mu_memory *memory, const void *bytes, size_t count, size_t size, bool *ok)
