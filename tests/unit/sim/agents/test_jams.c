@@ -121,3 +121,31 @@ TEST(a_pile_spreads_out_of_a_corner_of_walls_or_of_the_terrain)
         CHECK_NEAR(yard_worst_overlap(field), 0, 0.2F);
     }
 }
+
+/* A pile at the mouth of a passage, and a file that comes the other way. */
+static uint64_t hash_after_jam(simd_level simd, bool restored)
+{
+    const world_options options = {.simd = simd};
+    mu_error error;
+    world *field = test_restored_with(passage(30, 24), &options, &error);
+
+    REQUIRE(field != NULL);
+    test_input(field, "{'putTemplate':{'id':'walker','movement':{}}}");
+    test_input(field, "{'spawn':{'template':'walker','team':1,'count':150,'spacing':0,'at':{'x':27,'y':17}}}");
+    send_across(field, 1, 1, 12, 44);
+    send_across(field, 2, 10, 58, -44);
+    for (int second = 0; second < 30; second++) {
+        test_step(field, 30);
+        field = restored ? test_restored(field) : field;
+    }
+    return world_hash(field);
+}
+
+TEST(a_jam_is_the_same_for_every_width_and_across_restores)
+{
+    uint64_t expected = hash_after_jam(SIMD_PORTABLE, false);
+
+    CHECK(hash_after_jam(SIMD_AVX2, false) == expected);
+    CHECK(hash_after_jam(SIMD_AVX512, false) == expected);
+    CHECK(hash_after_jam(SIMD_AUTO, true) == expected);
+}
