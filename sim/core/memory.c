@@ -68,7 +68,7 @@ void memory_prefetch(const mu_memory *memory)
             uint32_t note = word * 64 + (uint32_t)__builtin_ctzll(taken);
 
             for (uint32_t at = 0; at < notes->sizes[note]; at += MEMORY_CACHE_LINE)
-                __builtin_prefetch(notes->blocks[note] + at, 0, 2);
+                __builtin_prefetch(notes->blocks[note] + at);
         }
     }
 }

@@ -21,7 +21,7 @@ def resident_kib(server: Server) -> float:
 
 def battle(agents: int, side: int) -> Json:
     """Nobody dies in it, so its cost does not depend on how long a measurement takes."""
-    sparrer = {"id": "sparrer", "base": "soldier", "attack": {"damage": 0}}
+    sparrer = {"id": "sparrer", "extends": "soldier", "attack": {"damage": 0}}
     spawns = [
         {"template": "sparrer", "team": team, "count": agents // 2, "spacing": 2.8, "at": at(place, place)}
         for team, place in ((1, side / 2), (2, side / 2 + 1.4))
