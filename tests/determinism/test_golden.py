@@ -11,7 +11,7 @@ HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
 TICKS = 600
 # It changes only with WORLD_RULES_VERSION, or when everything.json does.
-GOLDEN = "0000000000000000"
+GOLDEN = "d31d78fb63c65ec1"
 BUILDS = {
     "gcc-O2": [BUILD / "golden"],
     "gcc-O0": [BUILD / "gcc-O0/golden"],
