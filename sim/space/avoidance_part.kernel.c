@@ -9,7 +9,7 @@ static const float SQUEEZE = 0.9F;  /* for each unit of squeeze, the share of th
 static const float REST = 0.002F;
 
 /* Steps a second. Pushes are spread over any more, since a crowd of bodies that are harder still jams. */
-static const float HARDEST_RATE = 60;
+static const float HARDEST_RATE = 30;
 
 typedef struct parting {
     const crowd *bodies;

@@ -83,6 +83,16 @@ static world *rubble(uint64_t *random, uint32_t tick_rate)
     return test_world("{'tickRate':%u,'terrain':{'map':'%s'}}", tick_rate, map);
 }
 
+/* Spawns the agent with the next id at one free place, and sends it to another. */
+static void send_at_random(world *field, const char *template, uint32_t id, uint64_t *random)
+{
+    vec2 from = test_free_place(field->terrain, random), to = test_free_place(field->terrain, random);
+
+    test_input(field, "{'spawn':{'template':'%s','at':{'x':%g,'y':%g}}}", template, (double)from.x, (double)from.y);
+    test_input(field, "{'order':{'agents':{'ids':[%u]},'command':'move','target':{'location':{'x':%g,'y':%g}}}}", id,
+               (double)to.x, (double)to.y);
+}
+
 TEST(every_order_ends_among_rubble_whatever_the_bodies)
 {
     static const double RADII[] = {0.25, 0.5, 0.7, 1};
@@ -94,15 +104,8 @@ TEST(every_order_ends_among_rubble_whatever_the_bodies)
         for (size_t kind = 0; kind < COUNT_OF(RADII); kind++)
             test_input(field, "{'putTemplate':{'id':'kind%zu','movement':{'speed':%g},'body':{'radius':%g}}}", kind,
                        (double)random_between(random_next(&random), 1.4F, 6), RADII[kind]);
-        for (uint32_t id = 1; id <= 120; id++) {
-            vec2 from = test_free_place(field->terrain, &random), to = test_free_place(field->terrain, &random);
-
-            test_input(field, "{'spawn':{'template':'kind%zu','at':{'x':%g,'y':%g}}}", id % COUNT_OF(RADII),
-                       (double)from.x, (double)from.y);
-            test_input(field,
-                       "{'order':{'agents':{'ids':[%u]},'command':'move','target':{'location':{'x':%g,'y':%g}}}}", id,
-                       (double)to.x, (double)to.y);
-        }
+        for (uint32_t id = 1; id <= 120; id++)
+            send_at_random(field, arena_print(test_arena(), "kind%zu", id % COUNT_OF(RADII)), id, &random);
         CHECK_THAT(ends_within(field, 400), "seed %d leaves %u", (int)seed, count_of(field, GOAL_UNDER_WAY));
     }
 }
@@ -148,4 +151,26 @@ TEST(a_jam_is_the_same_for_every_width_and_across_restores)
     CHECK(hash_after_jam(SIMD_AVX2, false) == expected);
     CHECK(hash_after_jam(SIMD_AVX512, false) == expected);
     CHECK(hash_after_jam(SIMD_AUTO, true) == expected);
+}
+
+/* A room with more bodies than fit, each bound for a place of its own. */
+static uint32_t arrivals_in_a_crush(uint32_t tick_rate)
+{
+    world *field = test_world("{'tickRate':%u,'terrain':{'width':16,'height':16}}", tick_rate);
+    uint64_t random = 1;
+
+    test_input(field, "{'putTemplate':{'id':'walker','movement':{},'body':{'radius':0.4}}}");
+    for (uint32_t id = 1; id <= 600; id++)
+        send_at_random(field, "walker", id, &random);
+    CHECK(ends_within(field, 200));
+    return count_of(field, GOAL_ARRIVED);
+}
+
+TEST(a_crush_is_no_harder_to_cross_at_a_high_tick_rate)
+{
+    for (uint32_t tick_rate = 30; tick_rate <= 120; tick_rate *= 2) {
+        uint32_t arrivals = arrivals_in_a_crush(tick_rate);
+
+        CHECK_THAT(arrivals >= 540, "only %u arrive at %u Hz", arrivals, tick_rate);
+    }
 }
