@@ -98,6 +98,20 @@ static bool run_ticks(const battle_plan *plan, world *fought, timing *costs, mu_
     return true;
 }
 
+typedef struct hearing {
+    arena *arena;
+    battle_result *result;
+} hearing;
+
+static void note_rejection(void *context, const Pb__InputResult *due, const mu_error *refusal)
+{
+    const hearing *self = context;
+
+    if (refusal != NULL && self->result->rejection == NULL)
+        self->result->rejection = arena_print(self->arena, "an input for tick %u was rejected: %s",
+                                              due->stamp->execute_tick, refusal->message);
+}
+
 static Pb__World *describe(const Pb__Scenario *scenario, world *fought, const timing *costs, arena *arena)
 {
     Pb__World *described = PB_NEW(arena, World);
@@ -124,12 +138,14 @@ bool battle_fight(const battle_plan *plan, uint64_t seed, arena *arena, battle_r
 {
     Pb__Scenario scenario = *plan->scenario;
     timing costs = {0};
+    hearing heard = {arena, result};
 
     scenario.seed = seed;
     *result = (battle_result){0};
     world *fought = battle_create(&scenario, &plan->options, error);
     if (fought == NULL)
         return false;
+    world_listen(fought, note_rejection, &heard);
     count_troops(fought, false, arena, result);
     const bool ran = run_ticks(plan, fought, &costs, error);
     if (ran) {

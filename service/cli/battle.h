@@ -25,6 +25,7 @@ typedef struct battle_result {
     Pb__World *world;
     battle_troop *troops; /* one of a team and template can appear more than once */
     size_t troop_count;
+    const char *rejection; /* the first scheduled input that was refused, and why; or NULL */
 } battle_result;
 
 /* What each of so many worlds may take, so that too large a scenario is an error and not the end of the process. */

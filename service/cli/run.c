@@ -1,4 +1,5 @@
 /* muster run: fights a scenario with no server, once or with many seeds. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,6 +39,8 @@ typedef struct reporter {
     bool prints_worlds;
     bool prints_outcome;
     summary summary;
+    uint32_t rejections; /* battles that had one */
+    mu_error first_rejection;
 } reporter;
 
 static void print_outcome(const Pb__World *ended)
@@ -64,6 +67,9 @@ static bool report(void *context, const battle_result *result, mu_error *error)
 {
     reporter *self = context;
 
+    if (result->rejection != NULL && self->rejections++ == 0)
+        mu_fail(&self->first_rejection, MU_INVALID_ARGUMENT, "with seed %" PRIu64 ", %s", result->world->seed,
+                result->rejection);
     if (self->prints_worlds)
         return command_print_json(result->world, error);
     if (self->prints_outcome)
@@ -92,6 +98,9 @@ static bool fight(const arguments *given, sweep_plan *plan, mu_error *error)
     const bool fought = sweep_run(plan, error) || scenario_file_blame(given->operands[0], error);
     if (fought && !reports.prints_worlds)
         (json ? summary_print_json : summary_print_table)(&reports.summary);
+    if (fought && reports.rejections > 0)
+        fprintf(stderr, "muster run: warning: %u of %u battles went without a scheduled input; %s\n",
+                reports.rejections, plan->seeds, reports.first_rejection.message);
     summary_clear(&reports.summary);
     pool_destroy(workers);
     return fought;

@@ -166,6 +166,19 @@ def test_a_seed_that_fails_is_named():
     assert done.returncode == 1 and "with seed 3: spawns[0]" in done.stderr
 
 
+def test_a_sweep_warns_once_of_a_wave_that_was_rejected():
+    def warnings(template: str) -> list[str]:
+        scenario = duel(inputs=[{"executeTick": 5, "spawn": {"template": template, "team": 2}}])
+        done = muster("run", "-", "--ticks", 9, "--seeds", "3..6", stdin=json.dumps(scenario))
+        assert done.returncode == 0
+        return done.stderr.splitlines()
+
+    (warning,) = warnings("solder")
+    assert "4 of 4 battles" in warning and "with seed 3, an input for tick 5" in warning
+    assert 'did you mean "soldier"?' in warning
+    assert warnings("soldier") == []
+
+
 def test_mirrored_armies_win_equally_often():
     rows = run_offline(example("mirror"), "--until-decided", "--ticks", 9000, "--seeds", "1..400", "--summary")
     wins = [row for row in rows if row["kind"] == "win"]
