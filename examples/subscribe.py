@@ -61,6 +61,8 @@ class EventLog:
         while self.last_index < index:
             listed = get(f"{self.world_url}/events?after={self.last_index}")
             page = json_format.ParseDict(listed, events_pb2.ListEventsResponse())
+            if page.epoch != epoch:
+                return
             if page.missed:
                 print(f"{page.missed} events are no longer kept")
             if not page.events:

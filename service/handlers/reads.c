@@ -6,6 +6,8 @@
 static bool answer_read(host_call *call, const host_view *view, mu_error *error)
 {
     call->response = players_read(exchange_of(call), view, error);
+    if (call->response != NULL && exchange_of(call)->method == METHOD_LIST_EVENTS)
+        ((Pb__ListEventsResponse *)call->response)->epoch = view->epoch;
     return call->response != NULL;
 }
 

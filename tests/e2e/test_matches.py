@@ -95,3 +95,11 @@ def test_a_client_that_reconnects_with_a_frame_misses_and_repeats_no_death(serve
         decided = later["decided"]
         world.post(":resume", {"speed": 1000})
     assert deaths > 0
+
+
+def test_a_client_that_polls_for_events_is_told_of_a_new_timeline(server: Server):
+    world = server.create(duel())
+    before = world.get("/events")
+    assert before["epoch"] == world.get()["epoch"]
+    restarted = world.post(":reset")
+    assert world.get("/events", after=before["lastIndex"])["epoch"] == restarted["epoch"] > before["epoch"]
