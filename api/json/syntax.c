@@ -170,8 +170,17 @@ static void scan_punctuation(scanner *scan)
     scan->at = next;
 }
 
+static bool is_file_name(const char *text)
+{
+    const size_t length = strcspn(text, "{[\"\n");
+
+    return text[length] == '\0' && text[0] != '#' && strstr(text, ".json") != NULL;
+}
+
 static void scan_text(scanner *scan)
 {
+    if (is_file_name(scan->text))
+        scan->cure = "this is a file's name; send its text, as curl does for --data-binary @FILE";
     while (*scan->at != '\0' && scan->cure == NULL) {
         const char first = *scan->at;
 

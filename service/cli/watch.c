@@ -47,6 +47,17 @@ static const stream_kind *kind_of(const char *topic)
     return NULL;
 }
 
+static bool can_match(const char *topic)
+{
+    static const char *const PREFIXES[] = {"frame/", "events/", "stats/"};
+
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
+        if (strncmp(topic, PREFIXES[i], strnlen(topic, strlen(PREFIXES[i]))) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* The line is the message's own JSON object, with "topic" as its first member. */
 static bool print_line(const char *topic, const char *object, size_t size, mu_error *error)
 {
@@ -175,6 +186,9 @@ static int watch(const arguments *given)
                                       "grpc://HOST:PORT. For server-sent events use `curl -N`");
     if (on_grpc && kind == NULL)
         return command_misused(given, "on gRPC it needs --topic frame/WORLD or --topic events/WORLD");
+    if (given->options[TOPIC].given && !can_match(given->options[TOPIC].text))
+        return command_misused(given, "no topic starts with \"%s\"; they are frame/WORLD, events/WORLD and stats/WORLD",
+                               given->options[TOPIC].text);
     const bool watched = on_grpc ? watch_grpc(given, kind, &memory, &error) : watch_nng(given, &memory, &error);
     arena_clear(&memory);
     if (watched || (error.code == MU_CANCELLED && ferror(stdout))) {

@@ -200,7 +200,7 @@ const Pb__Command *commands_get(const agents *self, const char *id, mu_error *er
 
     if (command != COMMAND_NONE)
         return self->commands.definitions.items[command];
-    refuse_unknown(&self->commands, MU_NOT_FOUND, id, NULL, "id", error);
+    refuse_unknown(&self->commands, MU_NOT_FOUND, id, NULL, NULL, error);
     return NULL;
 }
 

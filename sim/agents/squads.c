@@ -181,7 +181,7 @@ bool squads_delete(squads *self, const char *name, mu_error *error)
     uint32_t id = squads_find(self, name);
 
     if (id == SQUAD_NONE)
-        return refuse_unknown(self, name, MU_NOT_FOUND, NULL, "id", error);
+        return refuse_unknown(self, name, MU_NOT_FOUND, NULL, NULL, error);
 
     mu_ids members = squads_members(self, id);
     mu_remove_batch(self->agents, members.items, members.count, &SQUAD_MEMBER);
@@ -217,7 +217,7 @@ Pb__Squad *squads_describe_at(const squads *self, uint32_t index, arena *arena)
 bool squads_get(const squads *self, const char *name, arena *arena, Pb__Squad **answer, mu_error *error)
 {
     if (squads_find(self, name) == SQUAD_NONE)
-        return refuse_unknown(self, name, MU_NOT_FOUND, NULL, "id", error);
+        return refuse_unknown(self, name, MU_NOT_FOUND, NULL, NULL, error);
     *answer = squads_describe_at(self, position_of_name(self, name), arena);
     return *answer != NULL || error_out_of_memory(error);
 }

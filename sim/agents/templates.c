@@ -221,7 +221,7 @@ const Pb__Template *templates_get(const agents *self, const char *id, mu_error *
     const Pb__Template *definition = find(&self->templates, id);
 
     if (definition == NULL)
-        templates_refuse_unknown(self, MU_NOT_FOUND, id, NULL, "id", error);
+        templates_refuse_unknown(self, MU_NOT_FOUND, id, NULL, NULL, error);
     return definition;
 }
 

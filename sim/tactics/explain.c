@@ -1,11 +1,13 @@
 /* Runs an evaluation without committing it, and follows one agent through its batches. */
 #include <inttypes.h>
 
+#include "proto/support/text.h"
 #include "sim/tactics/batch.h"
 #include "sim/tactics/reads.h"
 
 enum {
     MOST_RIVALS = 16,
+    LIKELY_TYPOS = 2, /* all intents begin alike, so more would match any short one */
     CAUSE_SIZE = 256
 };
 
@@ -135,11 +137,28 @@ static char *tell_target_filter(inquiry *self, batch_run *batch, const lead *bes
     return verdict->reason;
 }
 
+/* The built-in intent that a mistyped one, or a command's name, was probably meant to be; or NULL. */
+static const char *likely_intent(const char *typed)
+{
+    suggestion near = {.typed = typed};
+
+    for (uint32_t action = 1; action < ACTION_COUNT; action++) {
+        if (text_compare_folded(typed, ACTIONS[action].command) == 0)
+            return ACTIONS[action].intent;
+        suggestion_offer(&near, ACTIONS[action].intent);
+    }
+    return near.distance <= LIKELY_TYPOS ? near.best : NULL;
+}
+
 static char *tell_no_command(inquiry *self, batch_run *batch, const lead *best, Pb__Verdict *verdict)
 {
     if (best->pair.choice.definition != NULL)
         return arena_print(self->arena, "%s resolves to \"%s\", which takes no target", batch->definition->intent,
                            verdict->command);
+    const char *meant = likely_intent(batch->definition->intent);
+    if (meant != NULL)
+        return arena_print(self->arena, "the agent has no command for %s; use %s, or add one to its template's intents",
+                           batch->definition->intent, meant);
     return arena_print(self->arena, "the agent has no command for %s; add one to its template's intents",
                        batch->definition->intent);
 }

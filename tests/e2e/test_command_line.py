@@ -58,6 +58,7 @@ def test_the_version_is_the_servers(server: Server):
         (["serve", "--http", "127.0.0.1"], "--http"),
         (["serve", "--tls-key", "key.pem"], "give both"),
         (["watch", "somewhere"], "tcp://"),
+        (["watch", "inproc://nothing", "--topic", "frames/a"], "frame/WORLD"),
     ],
 )
 def test_wrong_usage_says_what_to_do_and_exits_with_2(words, said):

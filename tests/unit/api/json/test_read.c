@@ -73,6 +73,7 @@ TEST(a_syntax_error_is_named_by_its_line_with_the_cure)
         {"{\r// why\r}", "line 2, column 1: JSON has no comments"},
         {"{\"id\": \"a\",\n\"id\": \"b\"}", "line 2, column 4: duplicate object key"},
         {"```json\n{}\n```", "Markdown fence"},
+        {"examples/ford.json", "line 1, column 1: this is a file's name"},
         {"{id: 1}", "straight double quotes"},
         {"{'id': 1}", "straight double quotes"},
         {"{\xE2\x80\x9Cid\xE2\x80\x9D: 1}", "straight double quotes"},

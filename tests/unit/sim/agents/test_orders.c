@@ -231,6 +231,8 @@ TEST(a_wrong_order_or_action_is_refused_at_its_field)
         {"'order': {'agents': {'all': true}, 'command': 'move', 'target': {'location': {}, 'offset': {}}}", "offset"},
         {"'actions': {'agent': [1, 2], 'command': [4]}", "actions.command:"},
         {"'actions': {'agent': [1], 'command': [4], 'x': [1]}", "actions.y"},
+        {"'actions': {'agent': [1], 'x': [1], 'y': [1]}", "actions.command: is missing"},
+        {"'actions': {'agent': [1], 'target': [2]}", "actions.command: is missing"},
         {"'actions': {'agent': [1, 9]}", "agent[1]"},
         {"'actions': {'agent': [1, 2], 'command': [4, 8], 'x': [1, 1], 'y': [1, 1]}", "command[1]"},
         {"'actions': {'agent': [1, 2], 'command': [4, 1], 'x': [1, 1], 'y': [1, 1]}", "target[1]"},

@@ -130,3 +130,17 @@ TEST(a_batch_with_too_many_pairs_is_told_as_failed)
     start_session(battle, "a", "{'intent': 'Intent.Attack', 'allocator': {'optimal': {}}}", AGAINST_TEAM_2);
     CHECK_CONTAINS(verdict(battle, 1, ""), "BATCH_FAILED: the batch is past a limit");
 }
+
+TEST(an_intent_that_is_nearly_a_built_in_one_is_told_which)
+{
+    world *battle = planning_world("");
+
+    place_agent(battle, "fighter", 1, 10, 10, "");
+    place_agent(battle, "walker", 2, 12, 10, "");
+    start_session(battle, "a", "{'intent': 'attack'}, {'intent': 'Intent.Atack'}, {'intent': 'Intent.Hunt'}",
+                  AGAINST_TEAM_2);
+    Pb__Verdict **verdicts = explain(battle, 1, "")->batches;
+    CHECK_CONTAINS(verdicts[0]->reason, "use Intent.Attack,");
+    CHECK_CONTAINS(verdicts[1]->reason, "use Intent.Attack,");
+    CHECK_CONTAINS(verdicts[2]->reason, "for Intent.Hunt; add one");
+}

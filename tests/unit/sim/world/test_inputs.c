@@ -182,3 +182,12 @@ TEST(an_order_whose_target_goes_ends_as_target_lost)
     const Pb__ListEventsResponse *found = events_of(battle, "ORDER_FINISHED");
     CHECK(found->n_events == 1 && found->events[0]->outcome == PB__EVENT__OUTCOME__TARGET_LOST);
 }
+
+TEST(deleting_what_is_not_there_blames_the_change_and_no_field_inside_it)
+{
+    world *battle = test_world("{}");
+
+    CHECK_CONTAINS(test_input_refused(battle, "{'deleteSquad': 'x'}")->message, "deleteSquad: there is no");
+    CHECK_CONTAINS(test_input_refused(battle, "{'deleteCommand': 'x'}")->message, "deleteCommand: there is no");
+    CHECK_CONTAINS(test_input_refused(battle, "{'deleteTemplate': 'x'}")->message, "deleteTemplate: there is no");
+}
