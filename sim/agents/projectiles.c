@@ -88,7 +88,8 @@ static void lob(const agents *self, shot *fired, vec2 aim, vec2 drift, float spe
     float distance = vec2_distance(aim, fired->position);
     uint32_t ticks = ticks_to_fly(self, distance, speed);
     float seconds = (float)ticks * self->tick_seconds;
-    vec2 landing = terrain_clamp(self->terrain, vec2_advance(aim, drift, seconds - distance / speed));
+    float overtime = vec2_length(drift) < MAX_SPEED ? seconds - distance / speed : 0;
+    vec2 landing = terrain_clamp(self->terrain, vec2_advance(aim, drift, overtime));
     vec2 way = vec2_subtract(landing, fired->position);
 
     fired->velocity = vec2_scale(way, 1 / seconds);

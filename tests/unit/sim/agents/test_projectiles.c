@@ -194,3 +194,19 @@ TEST(a_runner_is_not_hit_through_the_wall_that_it_runs_at)
     test_step(battle, 3);
     CHECK_EQUAL(test_health(battle, 2), 100);
 }
+
+/* No input gives an agent such a velocity, but an imported snapshot may. */
+TEST(a_lob_at_a_target_of_any_velocity_can_be_saved)
+{
+    world *battle = test_world("{'tickRate': 120, 'terrain': {'width': 4096, 'height': 64}, 'templates': ["
+                               "{'id': 'post', 'health': {}},"
+                               "{'id': 'gun', 'attack': {'windup': 0, 'cooldown': 100, 'range': 20,"
+                               "'projectile': {'motion': 'BALLISTIC'}}}]}");
+
+    test_spawn(battle, "gun", 1, 50, 50);
+    test_order_attack(battle, 1, test_spawn(battle, "post", 2, 62, 50));
+    *(vec2 *)mu_get(battle->agents->family, 2, &VELOCITY) = (vec2){1e6F, 0};
+    battle = test_restored(battle);
+    test_step(battle, 5);
+    CHECK_EQUAL(in_flight(test_restored(battle)), 1);
+}
