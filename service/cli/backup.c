@@ -39,6 +39,7 @@ static bool copy_to_file(store *source, const char *path, arena *memory, store_t
     /* SQLite removes its log on closing, unless it could not move all of it into the file. */
     if (copied && access(log, F_OK) == 0)
         copied = mu_fail(error, MU_UNAVAILABLE, "cannot finish writing %s; is its disk full?", path);
+    copied = copied && store_seal_file(partial, error);
     if (copied && rename(partial, path) != 0)
         copied = mu_fail(error, MU_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
     remove(partial);

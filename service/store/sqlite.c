@@ -2,11 +2,13 @@
  * neither waits for the other. Every commit is synced to the disk. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "service/store/backend.h"
@@ -269,6 +271,26 @@ static bool lock_file(sqlite_store *sqlite, mu_error *error)
                    sqlite->path);
 }
 
+/* A sealed file has never had a log, so one beside it is another store's, and SQLite would mix the two. */
+static bool refuse_foreign_log(const sqlite_store *sqlite, mu_error *error)
+{
+    enum {
+        JOURNAL_MODE_OFFSET = 18,
+        WITHOUT_LOG = 1
+    };
+    char log[PATH_MAX];
+    struct stat found;
+    uint8_t mode = 0;
+
+    snprintf(log, sizeof log, "%s-wal", sqlite->path);
+    if (pread(sqlite->lock_file, &mode, 1, JOURNAL_MODE_OFFSET) != 1 || mode != WITHOUT_LOG || stat(log, &found) != 0 ||
+        found.st_size == 0)
+        return true;
+    return mu_fail(error, MU_FAILED_PRECONDITION,
+                   "%s is a backup, and %s belongs to the store that it replaced; move that file away", sqlite->path,
+                   log);
+}
+
 static bool connect_to_file(sqlite_store *sqlite, sqlite3 **connection, int access, mu_error *error)
 {
     if (sqlite3_open_v2(sqlite->path, connection, access | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
@@ -313,7 +335,7 @@ static bool set_up(sqlite_store *sqlite, store_mode mode, mu_error *error)
     bool writes = mode == STORE_READ_WRITE;
     bool empty = false;
 
-    if ((writes && !lock_file(sqlite, error)) ||
+    if ((writes && !(lock_file(sqlite, error) && refuse_foreign_log(sqlite, error))) ||
         !connect_to_file(sqlite, &sqlite->writer, writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, error) ||
         !identify(sqlite, &empty, error) || (writes && !execute(sqlite, sqlite->writer, settings, error)) ||
         (empty && !execute(sqlite, sqlite->writer, SCHEMA, error)) ||
@@ -345,4 +367,15 @@ store *sqlite_store_open(const char *path, store_mode mode, mu_error *error)
         return &sqlite->store;
     store_close(&sqlite->store);
     return NULL;
+}
+
+bool store_seal_file(const char *path, mu_error *error)
+{
+    sqlite3 *connection = NULL;
+    bool sealed = (sqlite3_open_v2(path, &connection, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+                   sqlite3_exec(connection, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL) == SQLITE_OK) ||
+                  mu_fail(error, MU_UNAVAILABLE, "cannot finish writing %s: %s", path, sqlite3_errmsg(connection));
+
+    sqlite3_close(connection);
+    return sealed;
 }

@@ -131,6 +131,9 @@ typedef struct store_totals {
 /* Copies one moment of `source` into `target`, which must hold no world. Damaged rows are copied as they are. */
 bool store_copy(store *source, store *target, store_totals *totals, mu_error *error);
 
+/* Marks a closed SQLite store as whole in itself. A server then refuses it if another store's log lies beside it. */
+bool store_seal_file(const char *path, mu_error *error);
+
 static inline store_range store_whole_shelf(store_shelf shelf)
 {
     return (store_range){shelf, 0, STORE_LAST_POSITION};

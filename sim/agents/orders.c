@@ -314,8 +314,9 @@ static bool check_columns(const Pb__Actions *actions, const mu_path *path, mu_er
     if (actions->n_x != actions->n_y)
         return mu_invalid(error, path, actions->n_x == 0 ? "x" : "y", "is missing; give both `x` and `y`");
     if (actions->n_command + actions->n_commands == 0 && actions->n_target + actions->n_x > 0)
-        return mu_invalid(error, path, "command",
-                          "is missing, so every row would stop; give it, or one for all as in \"commands\": [\"move\"]");
+        return mu_invalid(
+            error, path, "command",
+            "is missing, so every row would stop; give it, or one for all as in \"commands\": [\"move\"]");
     return true;
 }
 

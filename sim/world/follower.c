@@ -175,7 +175,7 @@ static const char *name_differences(world *world, const Pb__StateHash *expected,
     if (fields == NULL || expected->n_fields == 0)
         return "the hash differs";
     if (count != expected->n_fields)
-        return "the two worlds have different fields; load the same extensions in both";
+        return "the world was made with other extensions than are loaded here; load the same plugins, and no others";
     for (size_t index = 0; index < count; index++)
         if ((uint32_t)fields[index].hash != expected->fields[index] && differing++ < MAX_NAMED_FIELDS)
             names = arena_print(scratch, "%s%s%s", names, differing > 1 ? ", " : "", fields[index].name);

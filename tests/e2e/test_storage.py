@@ -210,6 +210,22 @@ def test_a_second_server_is_refused_and_a_backup_of_the_live_store_serves(tmp_pa
         assert state(server.world("duel").get()) == state(then)
 
 
+def test_a_backup_copied_over_a_crashed_store_is_not_mixed_with_its_log(tmp_path: Path) -> None:
+    store, copy = tmp_path / "muster.db", tmp_path / "copy.db"
+    with Server("--store", store) as server:
+        then = server.create(duel(id="duel")).step(40)
+        assert muster("backup", "--store", store, copy).returncode == 0
+        server.world("duel").step(10)
+        server.kill()
+    store.write_bytes(copy.read_bytes())
+    with pytest.raises(RuntimeError, match="muster.db-wal belongs to the store that it replaced"):
+        Server("--store", store).kill()
+    assert store.read_bytes() == copy.read_bytes()
+    (tmp_path / "muster.db-wal").unlink()
+    with Server("--store", store) as server:
+        assert state(server.world("duel").get()) == state(then)
+
+
 def test_a_damaged_world_is_failed_and_untouched_and_a_damaged_store_is_refused(tmp_path: Path) -> None:
     store = tmp_path / "muster.db"
     rows_of_hurt = "shelves WHERE uid = (SELECT uid FROM worlds WHERE name = 'hurt')"
