@@ -116,6 +116,16 @@ def test_a_missing_extension_is_refused_by_name(plugin, tmp_path):
         assert "supply" in eventually(lambda: server.call("GET", "/v1/worlds")["worlds"][0]["failure"] or None)
 
 
+def test_a_stored_world_comes_under_a_new_plugin_through_its_snapshot(plugin, tmp_path):
+    with Server("--store", tmp_path / "muster.db") as server:
+        server.create({"id": "old", "spawns": [{"template": "soldier"}]}).step(30)
+        snapshot = server.request("GET", "/v1/worlds/old/snapshot").body
+    with Server("--store", tmp_path / "muster.db", "--plugin", plugin) as server:
+        assert "load the same plugins" in eventually(lambda: server.world("old").get()["failure"] or None)
+        server.call("POST", "/v1/worlds:import?id=new", snapshot)
+        assert server.world("new").step(5)["tick"] == 35
+
+
 def test_a_plugin_that_is_missing_or_for_another_abi_is_refused_by_name(build, plugin, tmp_path):
     (tmp_path / "old.c").write_text("const unsigned muster_plugin = 99;\n")
     old = build(tmp_path / "old.c", "-shared", asking=["--cflags"])
