@@ -265,6 +265,16 @@ static void queue_woken(mu_chunk *chunk)
     }
 }
 
+void trees_forget_session(trees *self, const char *session)
+{
+    for (uint32_t at = self->sessions.count; at-- > 0;) {
+        if (strcmp(self->sessions.items[at].id, session) == 0) {
+            run_wake(self, self->sessions.items[at].owner, 0);
+            LIST_REMOVE(&self->sessions, at, 1);
+        }
+    }
+}
+
 static void stop_sessions_of_the_dead(trees *self)
 {
     for (uint32_t at = self->sessions.count; at-- > 0;) {

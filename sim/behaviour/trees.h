@@ -41,6 +41,9 @@ bool trees_delete(trees *self, const char *id, mu_error *error);
 /* `count` gets how many runs know the signal. */
 bool trees_signal(trees *self, const Pb__Signal *signal, const mu_path *path, uint32_t *count, mu_error *error);
 
+/* A client has stopped this session. A tree that ran it wakes, and leaves any later one of that id alone. */
+void trees_forget_session(trees *self, const char *session);
+
 /* Refuses a spawn whose template names a tree that is missing, or is a team's. */
 bool trees_check_spawn(const trees *self, const Pb__Spawn *spawn, const mu_path *path, mu_error *error);
 

@@ -165,7 +165,10 @@ static bool replan_session(const change *in)
 
 static bool stop_session(const change *in)
 {
-    return tactics_stop_session(in->world->tactics, in->input->stop_session, in->error);
+    if (!tactics_stop_session(in->world->tactics, in->input->stop_session, in->error))
+        return false;
+    trees_forget_session(in->world->trees, in->input->stop_session);
+    return true;
 }
 
 static bool put_state_tree(const change *in)

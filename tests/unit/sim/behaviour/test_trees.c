@@ -131,6 +131,23 @@ TEST(a_session_lives_as_long_as_its_state_and_its_availability_drives_transition
     CHECK_EQUAL(session_count(battle), 0);
 }
 
+TEST(a_tree_whose_session_a_client_stops_moves_on_and_spares_another_of_that_id)
+{
+    world *battle = with_agent_tree("{'name': 'hunt', 'tasks': [" HUNT "], 'transitions': [{'to': 'end', 'on': "
+                                    "'ASSIGNMENTS_UNAVAILABLE'}]}, {'name': 'end'}");
+    test_input(battle, "{'spawn': {'template': 'soldier', 'team': 2}}");
+    test_step(battle, 5);
+    const char *id = ((Pb__ListSessionsResponse *)test_read(battle, METHOD_LIST_SESSIONS, "{}"))->sessions[0]->id;
+    test_input(battle, "{'stopSession': '%s'}", id);
+    test_input(battle,
+               "{'startSession': {'id': '%s', 'team': 2, 'plan': {'batches': [{'intent': 'Intent.Stop'}]},"
+               "'assigneeSources': [{'team': {}}]}}",
+               id);
+    test_step(battle, 2);
+    CHECK_TEXT(entered(battle), "hunt end");
+    CHECK_EQUAL(session_count(battle), 1);
+}
+
 TEST(a_dead_agents_session_stops_and_its_tree_can_then_be_deleted)
 {
     world *battle = with_agent_tree("{'name': 'watch', 'tasks': [" HUNT "]}");
