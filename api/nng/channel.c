@@ -126,7 +126,7 @@ uint32_t api_channel_subscribers(const api_channel *channel)
 
 static bool goes_on_shared(const api_channel *channel, const api_topic *topic)
 {
-    if (channel->publisher->shared.subscribers == 0)
+    if (shared_socket_subscribers(channel->publisher->shared) == 0)
         return false;
     if (!topic->gives_way)
         return true;
@@ -140,23 +140,11 @@ bool api_channel_wanted(const api_channel *channel, const api_topic *topic)
     return channel->socket.subscribers > 0 || goes_on_shared(channel, topic);
 }
 
-static void send_on(pub_socket *socket, const publication *item, api_bytes bytes)
+static void count_message(api_publisher *publisher, bool sent, size_t size)
 {
-    api_publisher *publisher = item->channel->publisher;
-    char topic[2 * TEXT_MAX_ID_LENGTH + 4];
-    nng_msg *message = NULL;
-
-    snprintf(topic, sizeof topic, "%.63s/%s ", item->topic->name, item->channel->name);
-    const size_t length = strlen(topic);
-    if (nng_msg_alloc(&message, length + bytes.size) != 0) {
-        publisher->skipped++;
-        return;
-    }
-    memcpy(nng_msg_body(message), topic, length);
-    memcpy((char *)nng_msg_body(message) + length, bytes.data, bytes.size);
-    pub_socket_send(socket, message, api_clock_seconds());
-    publisher->messages++;
-    publisher->bytes += length + bytes.size;
+    publisher->skipped += !sent;
+    publisher->messages += sent;
+    publisher->bytes += sent ? size : 0;
 }
 
 static void charge_budget(const publication *item, size_t size)
@@ -191,18 +179,20 @@ static void send_publication(void *context)
     api_publisher *publisher = channel->publisher;
     const bool own = channel->socket.subscribers > 0;
     const bool shared = goes_on_shared(channel, item->topic);
+    char topic[2 * TEXT_MAX_ID_LENGTH + 4];
+    const size_t length = (size_t)snprintf(topic, sizeof topic, "%.63s/%s ", item->topic->name, channel->name);
     api_bytes bytes;
 
     leave_queue(item);
-    publisher->skipped += !shared && publisher->shared.subscribers > 0;
+    publisher->skipped += !shared && shared_socket_subscribers(publisher->shared) > 0;
     for (size_t index = 0;
          (own || shared) && index < api_payload_count(item->payload) &&
          api_payload_encode(item->payload, item->topic->json ? API_JSON : API_PROTOBUF, index, 1, &bytes);
          index++) {
         if (own)
-            send_on(&channel->socket, item, bytes);
+            count_message(publisher, pub_socket_send(&channel->socket, topic, bytes), length + bytes.size);
         if (shared) {
-            send_on(&publisher->shared, item, bytes);
+            count_message(publisher, shared_socket_send(publisher->shared, topic, bytes), length + bytes.size);
             charge_budget(item, bytes.size);
         }
     }

@@ -53,7 +53,7 @@ static bool open_shared(api_publisher *publisher, const api_certificate *certifi
 
     if (has_scheme(given, "ipc://")) {
         snprintf(publisher->shared_url, sizeof publisher->shared_url, "%s", given);
-        return pub_socket_open(&publisher->shared, &publisher->gate, given, NULL, error);
+        return (publisher->shared = shared_socket_open(&publisher->gate, given, NULL, error)) != NULL;
     }
     if (has_scheme(given, "tls+tcp://") && certificate == NULL)
         return mu_fail(error, MU_INVALID_ARGUMENT, "%s needs a certificate and its key", given);
@@ -61,7 +61,7 @@ static bool open_shared(api_publisher *publisher, const api_certificate *certifi
         return mu_fail(error, MU_INVALID_ARGUMENT, "\"%s\" is not for NNG; write tcp://HOST:PORT or ipc://PATH", given);
     return make_urls(publisher, given, certificate != NULL ? "tls+tcp://" : "tcp://", url, publisher->shared_url,
                      error) &&
-           pub_socket_open(&publisher->shared, &publisher->gate, url, certificate, error) &&
+           (publisher->shared = shared_socket_open(&publisher->gate, url, certificate, error)) != NULL &&
            post_warden(publisher, publisher->shared_url, &publisher->shared_warden, error);
 }
 
@@ -121,7 +121,7 @@ static void close_sockets(void *context)
 {
     api_publisher *publisher = context;
 
-    pub_socket_close(&publisher->shared);
+    shared_socket_close(publisher->shared);
     pub_socket_close(&publisher->anchor);
 }
 

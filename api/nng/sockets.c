@@ -1,12 +1,12 @@
 #include "api/nng/sockets.h"
 
 #include <nng/protocol/pubsub0/pub.h>
-#include <nng/supplemental/tls/tls.h>
 #include <nng/transport/ws/websocket.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "api/access/checks.h"
+#include "api/clock.h"
 #include "api/nng/closing.h"
 
 /* A subscriber has nothing to say, but NNG would buffer whatever it sent. */
@@ -14,12 +14,7 @@ enum {
     LARGEST_INCOMING_BYTES = 128
 };
 
-/* A stalled subscriber holds on to the last messages sent, so fewer are kept the larger they are. NNG 1.5 writes past
- * the end of a full queue that is resized to a power of two, so every depth is one short of that. */
 enum {
-    QUEUE_BYTES = 16 << 20,
-    SHALLOWEST = 3,
-    DEEPEST = 4095,
     LARGEST_KEPT_SECONDS = 5
 };
 
@@ -86,22 +81,29 @@ static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *context)
         return;
     }
     socket->subscribers++;
-    if (++gate->subscribers > gate->max_subscribers || (socket->websocket && !may_subscribe(gate, pipe)))
+    if (++gate->subscribers > gate->max_subscribers || !may_subscribe(gate, pipe))
         nng_pipe_close(pipe);
 }
 
-static int use_certificate(nng_listener listener, const api_certificate *certificate)
+bool pub_make_tls_settings(const pub_gate *gate, const api_certificate *certificate, nng_tls_config **settings,
+                           mu_error *error)
 {
-    nng_tls_config *settings = NULL;
-    int status = nng_tls_config_alloc(&settings, NNG_TLS_MODE_SERVER);
+    *settings = NULL;
+    if (certificate == NULL)
+        return true;
+    if (nng_tls_config_alloc(settings, NNG_TLS_MODE_SERVER) != 0)
+        return error_out_of_memory(error);
+    if (nng_tls_config_own_cert(*settings, certificate->chain.data, certificate->key.data, NULL) == 0)
+        return true;
+    nng_tls_config_free(*settings);
+    return api_certificate_refused(gate->policy, "NNG", error);
+}
 
-    if (status != 0)
-        return status;
-    status = nng_tls_config_own_cert(settings, certificate->chain.data, certificate->key.data, NULL);
-    if (status == 0)
-        status = nng_listener_set_ptr(listener, NNG_OPT_TLS_CONFIG, settings);
-    nng_tls_config_free(settings);
-    return status;
+bool pub_conclude_listening(int status, const char *url, nng_tls_config *settings, mu_error *error)
+{
+    if (settings != NULL)
+        nng_tls_config_free(settings);
+    return status == 0 || mu_fail(error, MU_UNAVAILABLE, "cannot listen for NNG on %s: %s", url, nng_strerror(status));
 }
 
 static int open_socket(pub_socket *socket)
@@ -120,19 +122,21 @@ bool pub_socket_open(pub_socket *socket, pub_gate *gate, const char *url, const 
                      mu_error *error)
 {
     nng_listener listener = NNG_LISTENER_INITIALIZER;
+    nng_tls_config *settings = NULL;
 
     socket->gate = gate;
-    socket->websocket = strncmp(url, "ws", 2) == 0;
+    if (!pub_make_tls_settings(gate, certificate, &settings, error))
+        return false;
     int status = open_socket(socket);
     if (status == 0)
         status = nng_listener_create(&listener, socket->socket, url);
-    if (status == 0 && socket->websocket)
+    if (status == 0)
         status = nng_listener_set_size(listener, NNG_OPT_WS_RECVMAXFRAME, LARGEST_INCOMING_BYTES);
-    if (status == 0 && certificate != NULL && use_certificate(listener, certificate) != 0)
-        return api_certificate_refused(gate->policy, "NNG", error);
+    if (status == 0 && settings != NULL)
+        status = nng_listener_set_ptr(listener, NNG_OPT_TLS_CONFIG, settings);
     if (status == 0)
         status = nng_listener_start(listener, 0);
-    return status == 0 || mu_fail(error, MU_UNAVAILABLE, "cannot listen for NNG on %s: %s", url, nng_strerror(status));
+    return pub_conclude_listening(status, url, settings, error);
 }
 
 bool pub_socket_close(pub_socket *socket)
@@ -143,24 +147,33 @@ bool pub_socket_close(pub_socket *socket)
     return false;
 }
 
+/* NNG 1.5 writes past the end of a full queue that is resized to a power of two, so every depth is one short of that.
+ */
 static void fit_depth(pub_socket *socket, size_t size, double now)
 {
-    int depth = DEEPEST;
+    int depth = PUB_MOST_QUEUED;
 
     if (size >= socket->largest / 2 || now - socket->largest_time > LARGEST_KEPT_SECONDS) {
         if (size > socket->largest || now - socket->largest_time > LARGEST_KEPT_SECONDS)
             socket->largest = size;
         socket->largest_time = now;
     }
-    while (depth > SHALLOWEST && (size_t)depth * socket->largest > QUEUE_BYTES)
+    while (depth > PUB_FEWEST_QUEUED && (size_t)depth * socket->largest > PUB_QUEUE_BYTES)
         depth /= 2;
     if (depth != socket->depth && nng_socket_set_int(socket->socket, NNG_OPT_SENDBUF, depth) == 0)
         socket->depth = depth;
 }
 
-void pub_socket_send(pub_socket *socket, nng_msg *message, double now)
+bool pub_socket_send(pub_socket *socket, const char *topic, api_bytes body)
 {
-    fit_depth(socket, nng_msg_len(message), now);
+    const size_t topic_size = strlen(topic);
+    nng_msg *message = NULL;
+
+    if (nng_msg_alloc(&message, topic_size + body.size) != 0)
+        return false;
+    memcpy(mempcpy(nng_msg_body(message), topic, topic_size), body.data, body.size);
+    fit_depth(socket, nng_msg_len(message), api_clock_seconds());
     if (nng_sendmsg(socket->socket, message, NNG_FLAG_NONBLOCK) != 0)
         nng_msg_free(message);
+    return true;
 }

@@ -6,14 +6,14 @@
 #include <sys/queue.h>
 
 #include "api/nng/publisher.h"
-#include "api/nng/sockets.h"
+#include "api/nng/shared_socket.h"
 #include "api/warden.h"
 #include "api/workers.h"
 
 struct api_publisher {
     api_publisher_options options;
     pub_gate gate;
-    pub_socket shared;
+    shared_socket *shared;
     pub_socket anchor; /* keeps the WebSocket port open, and its TLS settings, while there is no channel */
     char shared_url[API_URL_SIZE];
     char websocket_url[API_URL_SIZE];
