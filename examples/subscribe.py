@@ -20,6 +20,8 @@ from muster.v1 import events_pb2, frames_pb2
 
 
 class Subscriber:
+    """It lasts as long as the process, since NNG 1.5 can hang in closing a socket."""
+
     def __init__(self, url: str) -> None:
         self.nng, self.socket = ctypes.CDLL("libnng.so.1"), ctypes.c_uint32()
         self.nng.nng_strerror.restype = ctypes.c_char_p
@@ -39,9 +41,6 @@ class Subscriber:
         message = ctypes.string_at(data, size.value)
         self.nng.nng_free(data, size)
         return message
-
-    def close(self) -> None:
-        self.nng.nng_close(self.socket)
 
 
 def get(url: str) -> Any:
@@ -107,7 +106,6 @@ def main() -> None:
         if event.type == events_pb2.Event.WORLD_DECIDED:
             print(f"decided at tick {event.tick}, after {deaths} deaths")
             break
-    subscriber.close()
 
 
 if __name__ == "__main__":

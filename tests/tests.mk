@@ -44,7 +44,7 @@ record-release: all libraries
 	$(TEST_PYTHON) tests/promises/record.py
 
 manual: all | $(TOOLS)
-	$(PYTEST) tests/manual
+	PATH="$$PATH:$(abspath $(TOOLS))/bin" $(PYTEST) tests/manual
 
 cluster: $(BUILD)/muster $(BUILD)/unit
 	$(PYTEST) tests/cluster

@@ -1,8 +1,10 @@
 """Stock gRPC and NNG clients. They learn the schema from the server, so no generated code is needed."""
 
-import ctypes
 import socket
+import subprocess
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -11,6 +13,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, empty_pb2, json_for
 from harness import PATIENCE, Json, Server
 
 Message = Any
+PUB_GREETING, SUB_GREETING = b"\0SP\0\0\x20\0\0", b"\0SP\0\0\x21\0\0"
 
 
 def bytes_fields(message: bytes, number: int) -> list[bytes]:
@@ -91,33 +94,32 @@ class Grpc:
 
 
 class Subscriber:
-    """An NNG SUB socket, through libnng."""
+    """An NNG SUB socket, in a process of its own."""
 
-    ALLOCATE = 1
+    PROGRAM = Path(__file__).with_name("subscriber_process.py")
     TIMED_OUT = 5
 
     def __init__(self, url: str, prefix: str = "") -> None:
-        self._library = ctypes.CDLL("libnng.so.1")
-        self._library.nng_strerror.restype = ctypes.c_char_p
-        self._socket = ctypes.c_uint32()
-        self._check(self._library.nng_sub0_open(ctypes.byref(self._socket)))
-        topic, size = prefix.encode(), ctypes.c_size_t(len(prefix))
-        self._check(self._library.nng_socket_set(self._socket, b"sub:subscribe", topic, size))
-        self._check(self._library.nng_socket_set_size(self._socket, b"recv-size-max", ctypes.c_size_t(0)))
-        if result := self._library.nng_dial(self._socket, url.encode(), None, 0):
-            self._library.nng_close(self._socket)
-            self._check(result)
+        words = [sys.executable, "-IS", self.PROGRAM, url, prefix]
+        self._process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        try:
+            self._answer()
+        except OSError:
+            self.__exit__()
+            raise
 
-    def _check(self, result: int) -> None:
-        if result:
-            kind = TimeoutError if result == self.TIMED_OUT else ConnectionError
-            raise kind(self._library.nng_strerror(result).decode())
+    def _answer(self) -> bytes:
+        status, detail = self._process.stdout.readline().decode().split(" ", 1)
+        if int(status) != 0:
+            raise (TimeoutError if int(status) == self.TIMED_OUT else ConnectionError)(detail.strip())
+        return self._process.stdout.read(int(detail))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._library.nng_close(self._socket)
+        with self._process:
+            self._process.kill()
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
         while True:
@@ -125,11 +127,9 @@ class Subscriber:
 
     def receive(self, seconds: float = PATIENCE) -> tuple[str, bytes]:
         """The next message's topic and payload."""
-        data, size = ctypes.c_void_p(), ctypes.c_size_t()
-        self._check(self._library.nng_socket_set_ms(self._socket, b"recv-timeout", int(seconds * 1000)))
-        self._check(self._library.nng_recv(self._socket, ctypes.byref(data), ctypes.byref(size), self.ALLOCATE))
-        topic, payload = ctypes.string_at(data, size.value).split(b" ", 1)
-        self._library.nng_free(data, size)
+        self._process.stdin.write(b"%d\n" % (seconds * 1000))
+        self._process.stdin.flush()
+        topic, payload = self._answer().split(b" ", 1)
         return topic.decode(), payload
 
 
@@ -151,4 +151,4 @@ def plain_get(server: Server, path: str, buffer_bytes: int = 0) -> socket.socket
 
 def plain_subscriber(server: Server, buffer_bytes: int = 0) -> socket.socket:
     """The handshake of a SUB socket, on the shared one."""
-    return plain_socket(server.nng_url, b"\x00SP\x00\x00\x21\x00\x00", buffer_bytes)
+    return plain_socket(server.nng_url, SUB_GREETING, buffer_bytes)

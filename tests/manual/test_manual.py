@@ -5,7 +5,6 @@ A page's blocks fenced as `sh` run in order, in an empty folder, beside a server
 """
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -56,11 +55,10 @@ def test_the_commands_run(page, tmp_path):
         if page.stem in ("streams", "operating"):
             world.post(":resume")
         script = PRELUDE + "W=localhost:8080/v1/worlds/ford\n" + commands
-        path = f"{os.environ['PATH']}:{ROOT}/build/tools/bin"
         done = subprocess.run(
             ["bash", "-xc", on_ports_of(server, script)],
             cwd=tmp_path,
-            env=environment(MUSTER=str(BINARY), PATH=path),
+            env=environment(MUSTER=str(BINARY)),
             capture_output=True,
             text=True,
             errors="replace",
