@@ -24,7 +24,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(EXACT) $(OPTIMISE) $(SANITIZER) -fPIC 
 	-ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
 LINK = $(OPTIMISE) $(SANITIZER) -pthread -Wl,--as-needed,--gc-sections $(LDFLAGS)
 ENGINE_LIBRARIES := -lprotobuf-c -lxxhash -lzstd -lm
-LIBRARIES := -lmicrohttpd -lgrpc -lgpr -lnng -ljansson -lsqlite3 -lpq $(ENGINE_LIBRARIES)
+LIBRARIES := -lmicrohttpd -lgnutls -lgrpc -lgpr -lnng -ljansson -lsqlite3 -lpq $(ENGINE_LIBRARIES)
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))

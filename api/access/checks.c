@@ -4,8 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/address.h"
-
 static const api_rights EVERYTHING = {.role = API_FULL};
 
 static const char *bearer_token(const char *authorization)
@@ -72,7 +70,7 @@ static bool is_listed(const api_policy *policy, const char *origin)
     return false;
 }
 
-bool api_origin_allowed(const api_policy *policy, const char *origin, const char *host, uint16_t dashboard_port)
+static bool origin_allowed(const api_policy *policy, const char *origin, const char *host, uint16_t dashboard_port)
 {
     const char *scheme_end = strstr(origin, "://");
     api_address page;
@@ -88,9 +86,22 @@ bool api_origin_allowed(const api_policy *policy, const char *origin, const char
            (is_own_name(policy, page.host) || (policy->host_count == 0 && strcasecmp(page.host, listener.host) == 0));
 }
 
-bool api_host_allowed(const api_policy *policy, const char *host)
+/* A foreign name that resolves to loopback is how a web page gets round the browser's same-origin rule. */
+static bool host_allowed(const api_policy *policy, const api_address *listener, const char *host)
 {
+    const bool is_checked = policy->host_count > 0 || (policy->tokens == NULL && api_host_is_loopback(listener->host));
     api_address address;
 
-    return parse_authority(host, &address) && is_own_name(policy, address.host);
+    return !is_checked || (parse_authority(host, &address) && is_own_name(policy, address.host));
+}
+
+bool api_check_browser(const api_policy *policy, const api_address *listener, const char *host, const char *origin,
+                       uint16_t dashboard_port, mu_error *error)
+{
+    if (host != NULL && !host_allowed(policy, listener, host))
+        return mu_fail(error, MU_PERMISSION_DENIED,
+                       "the Host \"%.100s\" is not this machine; use localhost, or name it with --allow-host", host);
+    return origin == NULL || origin_allowed(policy, origin, host, dashboard_port) ||
+           mu_fail(error, MU_PERMISSION_DENIED,
+                   "pages from the Origin \"%.100s\" may not call this server; name it with --allow-origin", origin);
 }

@@ -9,9 +9,7 @@
 #include "proto/support/text.h"
 
 enum {
-    MAX_QUEUED_BYTES = 64 << 20,
-    REOPEN_SECONDS = 2,
-    CHANNEL_URL_SIZE = API_URL_SIZE + TEXT_MAX_ID_LENGTH + 16
+    MAX_QUEUED_BYTES = 64 << 20
 };
 
 /* How far ahead of its budget the shared socket may run. A channel that it has passed over for a second may go further,
@@ -29,37 +27,22 @@ typedef struct publication {
 
 struct api_channel {
     api_publisher *publisher;
-    pub_socket socket;
+    pub_audience audience;      /* on its WebSocket */
     _Atomic double last_shared; /* when something that gives way last went on the shared socket */
     publication *replaceable;   /* the queued ones whose topic wants only the newest */
-    TAILQ_ENTRY(api_channel) retiring;
+    LIST_ENTRY(api_channel) link;
     api_job closing;
     char name[TEXT_MAX_ID_LENGTH + 1];
-    char url[CHANNEL_URL_SIZE];
 };
 
-static bool is_retiring(const api_publisher *publisher, const char *name)
+pub_audience *channel_find_audience(api_publisher *publisher, const char *name)
 {
-    const api_channel *channel = TAILQ_FIRST(&publisher->retiring);
-
-    while (channel != NULL && strcmp(channel->name, name) != 0)
-        channel = TAILQ_NEXT(channel, retiring);
-    return channel != NULL;
-}
-
-static bool open_websocket(api_channel *channel, mu_error *error)
-{
-    api_publisher *publisher = channel->publisher;
-    const double deadline = api_clock_seconds() + REOPEN_SECONDS;
-    char url[CHANNEL_URL_SIZE];
-
     pthread_mutex_lock(&publisher->lock);
-    while (is_retiring(publisher, channel->name) && api_clock_wait(&publisher->retired, &publisher->lock, deadline))
-        continue;
+    api_channel *channel = LIST_FIRST(&publisher->channels);
+    while (channel != NULL && strcmp(channel->name, name) != 0)
+        channel = LIST_NEXT(channel, link);
     pthread_mutex_unlock(&publisher->lock);
-    snprintf(channel->url, sizeof channel->url, "%s/worlds/%s", publisher->websocket_url, channel->name);
-    snprintf(url, sizeof url, "%s/worlds/%s", publisher->websocket_listen_url, channel->name);
-    return pub_socket_open(&channel->socket, &publisher->gate, url, NULL, error);
+    return channel != NULL ? &channel->audience : NULL;
 }
 
 api_channel *api_channel_open(api_publisher *publisher, const char *name, mu_error *error)
@@ -72,33 +55,20 @@ api_channel *api_channel_open(api_publisher *publisher, const char *name, mu_err
     }
     channel->publisher = publisher;
     snprintf(channel->name, sizeof channel->name, "%s", name);
-    if (publisher->websocket_url[0] == '\0' || open_websocket(channel, error))
-        return channel;
-    api_channel_close(channel);
-    return NULL;
-}
-
-static void retire(void *context)
-{
-    api_channel *channel = context;
-    api_publisher *publisher = channel->publisher;
-
-    const bool closed = pub_socket_close(&channel->socket);
+    channel->audience.listener = publisher->websocket_door.listener;
     pthread_mutex_lock(&publisher->lock);
-    TAILQ_REMOVE(&publisher->retiring, channel, retiring);
-    pthread_cond_broadcast(&publisher->retired);
+    LIST_INSERT_HEAD(&publisher->channels, channel, link);
     pthread_mutex_unlock(&publisher->lock);
-    if (closed)
-        free(channel);
+    return channel;
 }
 
 /* On the sender, so after all that the channel had queued. */
-static void hand_to_closer(void *context)
+static void retire(void *context)
 {
     api_channel *channel = context;
 
-    channel->closing.run = retire;
-    api_workers_post(channel->publisher->closers, &channel->closing);
+    pub_audience_dismiss(&channel->audience);
+    free(channel);
 }
 
 void api_channel_close(api_channel *channel)
@@ -108,25 +78,20 @@ void api_channel_close(api_channel *channel)
     api_publisher *publisher = channel->publisher;
 
     pthread_mutex_lock(&publisher->lock);
-    TAILQ_INSERT_TAIL(&publisher->retiring, channel, retiring);
+    LIST_REMOVE(channel, link);
     pthread_mutex_unlock(&publisher->lock);
-    channel->closing = (api_job){.run = hand_to_closer, .context = channel};
+    channel->closing = (api_job){.run = retire, .context = channel};
     api_workers_post(publisher->sender, &channel->closing);
-}
-
-const char *api_channel_url(const api_channel *channel)
-{
-    return channel->url;
 }
 
 uint32_t api_channel_subscribers(const api_channel *channel)
 {
-    return channel->socket.subscribers;
+    return channel->audience.subscribers;
 }
 
 static bool goes_on_shared(const api_channel *channel, const api_topic *topic)
 {
-    if (shared_socket_subscribers(channel->publisher->shared) == 0)
+    if (channel->publisher->shared.subscribers == 0)
         return false;
     if (!topic->gives_way)
         return true;
@@ -137,7 +102,7 @@ static bool goes_on_shared(const api_channel *channel, const api_topic *topic)
 
 bool api_channel_wanted(const api_channel *channel, const api_topic *topic)
 {
-    return channel->socket.subscribers > 0 || goes_on_shared(channel, topic);
+    return channel->audience.subscribers > 0 || goes_on_shared(channel, topic);
 }
 
 static void count_message(api_publisher *publisher, bool sent, size_t size)
@@ -177,22 +142,22 @@ static void send_publication(void *context)
     publication *item = context;
     api_channel *channel = item->channel;
     api_publisher *publisher = channel->publisher;
-    const bool own = channel->socket.subscribers > 0;
+    const bool own = channel->audience.subscribers > 0;
     const bool shared = goes_on_shared(channel, item->topic);
     char topic[2 * TEXT_MAX_ID_LENGTH + 4];
     const size_t length = (size_t)snprintf(topic, sizeof topic, "%.63s/%s ", item->topic->name, channel->name);
     api_bytes bytes;
 
     leave_queue(item);
-    publisher->skipped += !shared && shared_socket_subscribers(publisher->shared) > 0;
+    publisher->skipped += !shared && publisher->shared.subscribers > 0;
     for (size_t index = 0;
          (own || shared) && index < api_payload_count(item->payload) &&
          api_payload_encode(item->payload, item->topic->json ? API_JSON : API_PROTOBUF, index, 1, &bytes);
          index++) {
         if (own)
-            count_message(publisher, pub_socket_send(&channel->socket, topic, bytes), length + bytes.size);
+            count_message(publisher, pub_audience_send(&channel->audience, topic, bytes), length + bytes.size);
         if (shared) {
-            count_message(publisher, shared_socket_send(publisher->shared, topic, bytes), length + bytes.size);
+            count_message(publisher, pub_audience_send(&publisher->shared, topic, bytes), length + bytes.size);
             charge_budget(item, bytes.size);
         }
     }

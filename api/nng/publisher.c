@@ -1,90 +1,121 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "api/clock.h"
+#include "api/access/checks.h"
 #include "api/nng/state.h"
 
 enum {
     DEFAULT_BYTES_PER_SECOND = 32 << 20,
     DEFAULT_SUBSCRIBERS = 1024,
     SPARE_CONNECTIONS = 64,
-    CLOSERS = 2,
     STOP_SECONDS = 2
 };
 
-/* NNG takes an empty host, and not 0.0.0.0, to mean that a WebSocket answers to any Host. */
-static bool make_urls(const api_publisher *publisher, const char *given, const char *scheme, char *listen_url,
-                      char *public_url, mu_error *error)
-{
-    api_address address;
+#define WORLDS_PATH "/worlds/"
 
-    if (!api_address_parse(given, &address, error) ||
-        !api_address_probe(&address, scheme[0] == 'w' ? "WebSockets" : "NNG", error))
-        return false;
-    const bool any_host = scheme[0] == 'w' && api_host_is_wildcard(address.host);
-    api_address_format(scheme, any_host ? "" : address.host, address.port, listen_url);
-    api_address_format(scheme,
-                       scheme[0] == 'w' && !any_host
-                           ? address.host
-                           : api_address_public_host(&address, publisher->gate.policy->advertised_host),
-                       address.port, public_url);
-    return true;
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
-static bool post_warden(const api_publisher *publisher, const char *url, api_warden **warden, mu_error *error)
+static pub_audience *admit_to_shared(void *context, const handshake *request, mu_error *error)
 {
-    api_address address;
-
-    if (!api_address_parse(url, &address, error))
-        return false;
-    *warden = api_warden_start(address.port, publisher->gate.max_subscribers + SPARE_CONNECTIONS);
-    return *warden != NULL || error_out_of_memory(error);
+    (void)request;
+    (void)error;
+    return &((api_publisher *)context)->shared;
 }
 
-static bool has_scheme(const char *url, const char *scheme)
+/* These frames are not fogged, so a player may not have them. */
+static bool may_subscribe(const api_publisher *publisher, const handshake *request, mu_error *error)
 {
-    return strncmp(url, scheme, strlen(scheme)) == 0;
+    const api_policy *policy = publisher->options.policy;
+
+    if (!api_check_browser(policy, &publisher->websocket_door.address, request->host, request->origin,
+                           publisher->options.dashboard_port, error))
+        return false;
+    const api_rights *rights = api_authenticate(policy, request->authorization, request->token, error);
+    return rights != NULL &&
+           (rights->role != API_PLAYER ||
+            mu_fail(error, MU_PERMISSION_DENIED, "a WebSocket has no fog of war; a player uses frames:watch"));
+}
+
+static pub_audience *admit_to_channel(void *context, const handshake *request, mu_error *error)
+{
+    pub_audience *audience = NULL;
+
+    if (!may_subscribe(context, request, error))
+        return NULL;
+    if (starts_with(request->path, WORLDS_PATH))
+        audience = channel_find_audience(context, request->path + strlen(WORLDS_PATH));
+    if (audience == NULL)
+        mu_fail(error, MU_NOT_FOUND, "no world is at this path; dial the URL in its `streams`");
+    return audience != NULL && handshake_check(request, error) ? audience : NULL;
+}
+
+static bool open_door(api_publisher *publisher, pub_door *door, const char *url, wire_kind kind,
+                      const api_certificate *certificate, mu_error *error)
+{
+    const pub_listener_options options = {.url = url,
+                                          .kind = kind,
+                                          .policy = publisher->options.policy,
+                                          .certificate = certificate,
+                                          .seats = &publisher->seats,
+                                          .admit = kind == WIRE_WEBSOCKET ? admit_to_channel : admit_to_shared,
+                                          .context = publisher};
+
+    door->listener = pub_listener_open(&options, error);
+    return door->listener != NULL;
+}
+
+static bool open_port(api_publisher *publisher, pub_door *door, const char *given, wire_kind kind,
+                      const api_certificate *certificate, mu_error *error)
+{
+    const char *scheme = certificate != NULL ? "tls+tcp://" : "tcp://";
+    const char *websocket_scheme = certificate != NULL ? "wss://" : "ws://";
+    api_address *address = &door->address;
+    char url[API_URL_SIZE];
+
+    if (!api_address_parse(given, address, error) ||
+        !api_address_probe(address, kind == WIRE_WEBSOCKET ? "WebSockets" : "NNG", error))
+        return false;
+    api_address_format(scheme, address->host, address->port, url);
+    api_address_format(kind == WIRE_WEBSOCKET ? websocket_scheme : scheme,
+                       api_address_public_host(address, publisher->options.policy->advertised_host), address->port,
+                       door->url);
+    if (!open_door(publisher, door, url, kind, certificate, error))
+        return false;
+    door->warden = api_warden_start(address->port, publisher->seats.limit + SPARE_CONNECTIONS);
+    return door->warden != NULL || error_out_of_memory(error);
 }
 
 static bool open_shared(api_publisher *publisher, const api_certificate *certificate, mu_error *error)
 {
     const char *given = publisher->options.shared_url;
-    char url[API_URL_SIZE];
+    pub_door *door = &publisher->shared_door;
 
-    if (has_scheme(given, "ipc://")) {
-        snprintf(publisher->shared_url, sizeof publisher->shared_url, "%s", given);
-        return (publisher->shared = shared_socket_open(&publisher->gate, given, NULL, error)) != NULL;
+    if (starts_with(given, "ipc://")) {
+        snprintf(door->url, sizeof door->url, "%s", given);
+        return open_door(publisher, door, given, WIRE_IPC, NULL, error);
     }
-    if (has_scheme(given, "tls+tcp://") && certificate == NULL)
+    if (starts_with(given, "tls+tcp://") && certificate == NULL)
         return mu_fail(error, MU_INVALID_ARGUMENT, "%s needs a certificate and its key", given);
-    if (strstr(given, "://") != NULL && !has_scheme(given, "tcp://") && !has_scheme(given, "tls+tcp://"))
+    if (strstr(given, "://") != NULL && !starts_with(given, "tcp://") && !starts_with(given, "tls+tcp://"))
         return mu_fail(error, MU_INVALID_ARGUMENT, "\"%s\" is not for NNG; write tcp://HOST:PORT or ipc://PATH", given);
-    return make_urls(publisher, given, certificate != NULL ? "tls+tcp://" : "tcp://", url, publisher->shared_url,
-                     error) &&
-           (publisher->shared = shared_socket_open(&publisher->gate, url, certificate, error)) != NULL &&
-           post_warden(publisher, publisher->shared_url, &publisher->shared_warden, error);
-}
-
-static bool open_anchor(api_publisher *publisher, const api_certificate *certificate, mu_error *error)
-{
-    char url[API_URL_SIZE + sizeof "/worlds"];
-
-    if (!make_urls(publisher, publisher->options.websocket_address, certificate != NULL ? "wss://" : "ws://",
-                   publisher->websocket_listen_url, publisher->websocket_url, error))
-        return false;
-    snprintf(url, sizeof url, "%s/worlds", publisher->websocket_listen_url);
-    return pub_socket_open(&publisher->anchor, &publisher->gate, url, certificate, error) &&
-           post_warden(publisher, publisher->websocket_url, &publisher->websocket_warden, error);
+    return open_port(publisher, door, given, WIRE_TCP, certificate, error);
 }
 
 static bool open_sockets(api_publisher *publisher, mu_error *error)
 {
+    const api_publisher_options *options = &publisher->options;
     api_certificate loaded = {0};
-    const api_certificate *certificate = publisher->gate.policy->certificate_path != NULL ? &loaded : NULL;
-    const bool opened = api_certificate_load(&loaded, publisher->gate.policy, error) &&
-                        (publisher->options.shared_url == NULL || open_shared(publisher, certificate, error)) &&
-                        (publisher->options.websocket_address == NULL || open_anchor(publisher, certificate, error));
+    const api_certificate *certificate = options->policy->certificate_path != NULL ? &loaded : NULL;
+    const bool opened = api_certificate_load(&loaded, options->policy, error) &&
+                        (options->shared_url == NULL || open_shared(publisher, certificate, error)) &&
+                        (options->websocket_address == NULL ||
+                         open_port(publisher, &publisher->websocket_door, options->websocket_address, WIRE_WEBSOCKET,
+                                   certificate, error));
 
+    publisher->shared.listener = publisher->shared_door.listener;
     api_certificate_free(&loaded);
     return opened;
 }
@@ -101,15 +132,11 @@ api_publisher *api_publisher_start(const api_publisher_options *options, mu_erro
     publisher->options = *options;
     if (options->bytes_per_second == 0)
         publisher->options.bytes_per_second = DEFAULT_BYTES_PER_SECOND;
-    publisher->gate.policy = options->policy != NULL ? options->policy : &OPEN;
-    publisher->gate.dashboard_port = options->dashboard_port;
-    publisher->gate.max_subscribers = options->max_subscribers != 0 ? options->max_subscribers : DEFAULT_SUBSCRIBERS;
+    publisher->options.policy = options->policy != NULL ? options->policy : &OPEN;
+    publisher->seats.limit = options->max_subscribers != 0 ? options->max_subscribers : DEFAULT_SUBSCRIBERS;
     pthread_mutex_init(&publisher->lock, NULL);
-    api_clock_init_condition(&publisher->retired);
-    TAILQ_INIT(&publisher->retiring);
     publisher->sender = api_workers_start("muster-publish", 1);
-    publisher->closers = api_workers_start("muster-close", CLOSERS);
-    if (publisher->sender == NULL || publisher->closers == NULL)
+    if (publisher->sender == NULL)
         error_out_of_memory(error);
     else if (open_sockets(publisher, error))
         return publisher;
@@ -117,49 +144,34 @@ api_publisher *api_publisher_start(const api_publisher_options *options, mu_erro
     return NULL;
 }
 
-static void close_sockets(void *context)
+static void close_listeners(void *context)
 {
     api_publisher *publisher = context;
 
-    shared_socket_close(publisher->shared);
-    pub_socket_close(&publisher->anchor);
-}
-
-/* Thousands of channels take longer than one hung socket should, so it waits as long as they keep closing. */
-static void await_channels(api_publisher *publisher)
-{
-    pthread_mutex_lock(&publisher->lock);
-    while (!TAILQ_EMPTY(&publisher->retiring) && !publisher->gate.abandoned &&
-           api_clock_wait(&publisher->retired, &publisher->lock, api_clock_seconds() + STOP_SECONDS))
-        continue;
-    pthread_mutex_unlock(&publisher->lock);
+    pub_listener_close(publisher->shared_door.listener);
+    pub_listener_close(publisher->websocket_door.listener);
 }
 
 void api_publisher_stop(api_publisher *publisher)
 {
     if (publisher == NULL)
         return;
-    api_warden_stop(publisher->shared_warden);
-    api_warden_stop(publisher->websocket_warden);
-    await_channels(publisher);
-    bool stopped = api_workers_stop(publisher->sender, STOP_SECONDS);
-    if (stopped && publisher->closers != NULL) {
-        publisher->closing = (api_job){.run = close_sockets, .context = publisher};
-        api_workers_post(publisher->closers, &publisher->closing);
-        stopped = api_workers_stop(publisher->closers, STOP_SECONDS);
-    }
-    if (!stopped || publisher->gate.abandoned) {
+    api_warden_stop(publisher->shared_door.warden);
+    api_warden_stop(publisher->websocket_door.warden);
+    publisher->closing = (api_job){.run = close_listeners, .context = publisher};
+    if (publisher->sender != NULL)
+        api_workers_post(publisher->sender, &publisher->closing);
+    if (!api_workers_stop(publisher->sender, STOP_SECONDS)) {
         api_log_print(&publisher->options.log, API_LOG_WARNING, "NNG did not close in time, and is left as it is");
         return;
     }
-    pthread_cond_destroy(&publisher->retired);
     pthread_mutex_destroy(&publisher->lock);
     free(publisher);
 }
 
 api_publisher_status api_publisher_describe(const api_publisher *publisher)
 {
-    return (api_publisher_status){.subscribers = publisher->gate.subscribers,
+    return (api_publisher_status){.subscribers = publisher->seats.taken,
                                   .messages = publisher->messages,
                                   .bytes = publisher->bytes,
                                   .skipped = publisher->skipped};
@@ -167,10 +179,10 @@ api_publisher_status api_publisher_describe(const api_publisher *publisher)
 
 const char *api_publisher_shared_url(const api_publisher *publisher)
 {
-    return publisher->shared_url;
+    return publisher->shared_door.url;
 }
 
 const char *api_publisher_websocket_url(const api_publisher *publisher)
 {
-    return publisher->websocket_url;
+    return publisher->websocket_door.url;
 }

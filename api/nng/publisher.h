@@ -1,4 +1,4 @@
-/* NNG PUB sockets: one that all channels share, and a WebSocket for each at ws://ADDRESS/worlds/NAME.
+/* Sockets for NNG subscribers: one that all channels share, and a WebSocket for each at ws://ADDRESS/worlds/NAME.
  *
  * A message is "TOPIC/NAME", a space, then the payload. Publishing only queues: a thread of the publisher's own
  * encodes and sends. Any thread may call any function. Close every channel before stopping the publisher. */
@@ -46,8 +46,7 @@ const char *api_publisher_websocket_url(const api_publisher *publisher);
 
 /* The WebSocket is listening on return. The name must not be that of an open channel. */
 api_channel *api_channel_open(api_publisher *publisher, const char *name, mu_error *error);
-void api_channel_close(api_channel *channel); /* does not wait; what is queued is still sent */
-const char *api_channel_url(const api_channel *channel);
+void api_channel_close(api_channel *channel);                 /* does not wait; what is queued is still sent */
 uint32_t api_channel_subscribers(const api_channel *channel); /* on its own WebSocket */
 
 /* Whether a payload published now would reach anybody. A few atomic loads: ask before building one. */

@@ -3,32 +3,37 @@
 #define API_NNG_STATE_H
 
 #include <pthread.h>
-#include <sys/queue.h>
 
+#include "api/address.h"
+#include "api/nng/listener.h"
 #include "api/nng/publisher.h"
-#include "api/nng/shared_socket.h"
 #include "api/warden.h"
 #include "api/workers.h"
 
+/* A port or path that subscribers dial. */
+typedef struct pub_door {
+    pub_listener *listener;
+    api_warden *warden; /* for peers that never finish a handshake */
+    api_address address;
+    char url[API_URL_SIZE];
+} pub_door;
+
 struct api_publisher {
     api_publisher_options options;
-    pub_gate gate;
-    shared_socket *shared;
-    pub_socket anchor; /* keeps the WebSocket port open, and its TLS settings, while there is no channel */
-    char shared_url[API_URL_SIZE];
-    char websocket_url[API_URL_SIZE];
-    char websocket_listen_url[API_URL_SIZE];
-    api_warden *shared_warden, *websocket_warden; /* for peers that never finish a handshake */
+    pub_seats seats;
+    pub_door shared_door, websocket_door;
+    pub_audience shared;
     api_workers *sender;
-    api_workers *closers; /* apart from the sender, since closing a socket can hang in this version of NNG */
     api_job closing;
     atomic_uint_fast64_t messages, bytes, skipped;
     _Atomic double spent_until; /* the time by which the shared socket's budget has paid for what it sent */
 
     pthread_mutex_t lock; /* guards the rest, and each channel's queue */
-    pthread_cond_t retired;
-    TAILQ_HEAD(, api_channel) retiring; /* closed, but still holding their paths */
+    LIST_HEAD(, api_channel) channels;
     size_t queued_bytes;
 };
+
+/* The WebSocket audience of an open channel, or NULL. */
+pub_audience *channel_find_audience(api_publisher *publisher, const char *name);
 
 #endif

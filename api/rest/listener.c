@@ -201,8 +201,6 @@ bool api_rest_start(api_server *server, mu_error *error)
     if (rest == NULL)
         return error_out_of_memory(error);
     rest->server = server;
-    rest->checks_host =
-        policy->host_count > 0 || (policy->tokens == NULL && api_host_is_loopback(server->http_address.host));
     rest->wake_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     pthread_mutex_init(&rest->lock, NULL);
 

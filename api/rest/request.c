@@ -27,13 +27,8 @@ static bool check_browser(rest_exchange *exchange, mu_error *error)
     const char *host = rest_header(exchange, MHD_HTTP_HEADER_HOST);
     const char *origin = rest_header(exchange, MHD_HTTP_HEADER_ORIGIN);
 
-    if (exchange->rest->checks_host && host != NULL && !api_host_allowed(policy, host))
-        return mu_fail(error, MU_PERMISSION_DENIED,
-                       "the Host \"%.100s\" is not this machine; use localhost, or name it with --allow-host", host);
-    if (origin != NULL && !api_origin_allowed(policy, origin, host, 0))
-        return mu_fail(error, MU_PERMISSION_DENIED,
-                       "pages from the Origin \"%.100s\" may not call this server; name it with --allow-origin",
-                       origin);
+    if (!api_check_browser(policy, &exchange->call.server->http_address, host, origin, 0, error))
+        return false;
     exchange->origin = origin;
     return true;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/clock.h"
+#include "api/http_status.h"
 #include "api/json/json.h"
 #include "api/rest/rest.h"
 
@@ -11,31 +12,6 @@ enum {
 };
 
 static const char JSON_TYPE[] = "application/json";
-
-static unsigned usual_status(mu_code code)
-{
-    static const unsigned STATUSES[] = {
-        [MU_OK] = 200,
-        [MU_CANCELLED] = 499,
-        [MU_UNKNOWN] = 500,
-        [MU_INVALID_ARGUMENT] = 400,
-        [MU_DEADLINE_EXCEEDED] = 504,
-        [MU_NOT_FOUND] = 404,
-        [MU_ALREADY_EXISTS] = 409,
-        [MU_PERMISSION_DENIED] = 403,
-        [MU_RESOURCE_EXHAUSTED] = 429,
-        [MU_FAILED_PRECONDITION] = 400,
-        [MU_ABORTED] = 409,
-        [MU_OUT_OF_RANGE] = 400,
-        [MU_UNIMPLEMENTED] = 501,
-        [MU_INTERNAL] = 500,
-        [MU_UNAVAILABLE] = 503,
-        [MU_DATA_LOSS] = 500,
-        [MU_UNAUTHENTICATED] = 401,
-    };
-
-    return (size_t)code < sizeof STATUSES / sizeof *STATUSES ? STATUSES[code] : 500;
-}
 
 static enum MHD_Result send_response(rest_exchange *exchange, unsigned status, const char *type,
                                      struct MHD_Response *response)
@@ -121,7 +97,7 @@ enum MHD_Result rest_send_error(rest_exchange *exchange)
 {
     const mu_code code = exchange->call.error.code;
     /* A call that was interrupted may still be decoding on a worker, which writes `status`. */
-    const unsigned status = !exchange->call.left && exchange->status != 0 ? exchange->status : usual_status(code);
+    const unsigned status = !exchange->call.left && exchange->status != 0 ? exchange->status : api_http_status(code);
     api_buffer body = {0};
 
     write_error(&body, exchange, status);
@@ -195,7 +171,7 @@ static ssize_t end_stream(rest_exchange *exchange, char *out, size_t room)
         return MHD_CONTENT_READER_END_WITH_ERROR;
     if (call->encoded.data == NULL) {
         api_buffer_add_text(&call->encoded, "event: error\ndata: ");
-        write_error(&call->encoded, exchange, usual_status(call->error.code));
+        write_error(&call->encoded, exchange, api_http_status(call->error.code));
         api_buffer_add_text(&call->encoded, "\n");
         exchange->piece = (api_bytes){call->encoded.data, call->encoded.size};
     }

@@ -72,7 +72,6 @@ struct api_rest {
     struct MHD_Daemon *daemon;
     pthread_t thread;
     bool running;
-    bool checks_host;
     int wake_event;
     rest_connection *connections;
     size_t lingering_count;

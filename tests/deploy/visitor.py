@@ -4,10 +4,8 @@ import contextlib
 import re
 from urllib.parse import urlsplit
 
-from clients import Grpc, Subscriber, plain_socket
+from clients import Grpc, Subscriber, websocket_status
 from harness import Rest, eventually
-
-WEBSOCKET_BINARY = 0x82
 
 
 class Visitor(Rest):
@@ -44,19 +42,6 @@ class Visitor(Rest):
             page = f"{name}:{self.http_port}"
             reply = self.request("GET", "/v1/worlds", headers={"Host": page, "Origin": f"http://{page}"})
             assert reply.status == (200 if welcome else 403)
-            assert page_hears(websocket, "127.0.0.1" if welcome else name, f"http://{page}") == welcome
+            host = f"{'127.0.0.1' if welcome else name}:{urlsplit(websocket).port}"
+            assert websocket_status(websocket, Host=host, Origin=f"http://{page}") == (101 if welcome else 403)
         assert self.refusal("POST", "/v1/worlds", {}, {"Origin": "http://elsewhere.example"})["code"] == 403
-
-
-def page_hears(url: str, host: str, origin: str) -> bool:
-    """Whether a browser's WebSocket gets a message."""
-    greeting = (
-        f"GET {urlsplit(url).path} HTTP/1.1\r\nHost: {host}:{urlsplit(url).port}\r\nOrigin: {origin}\r\n"
-        "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
-        "Sec-WebSocket-Key: MDEyMzQ1Njc4OWFiY2RlZg==\r\nSec-WebSocket-Protocol: pub.sp.nanomsg.org\r\n\r\n"
-    )
-    with plain_socket(url, greeting.encode()) as connection, connection.makefile("rb") as answer:
-        assert b" 101 " in answer.readline()
-        while answer.readline().strip():
-            pass
-        return any(first | 0x80 == WEBSOCKET_BINARY for first in answer.read(1))

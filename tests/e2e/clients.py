@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 from urllib.parse import urlsplit
 
 import grpc
@@ -13,6 +13,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, empty_pb2, json_for
 from harness import PATIENCE, Json, Server
 
 Message = Any
+WEBSOCKET_BINARY = 2
 PUB_GREETING, SUB_GREETING = b"\0SP\0\0\x20\0\0", b"\0SP\0\0\x21\0\0"
 
 
@@ -152,3 +153,28 @@ def plain_get(server: Server, path: str, buffer_bytes: int = 0) -> socket.socket
 def plain_subscriber(server: Server, buffer_bytes: int = 0) -> socket.socket:
     """The handshake of a SUB socket, on the shared one."""
     return plain_socket(server.nng_url, SUB_GREETING, buffer_bytes)
+
+
+def websocket_request(url: str, **headers: str) -> bytes:
+    """What a browser sends to open a world's WebSocket. A header's name has _ for -, and "" leaves it out."""
+    parts = urlsplit(url)
+    usual = {"Host": parts.netloc, "Connection": "Upgrade", "Upgrade": "websocket", "Sec_WebSocket_Version": "13"}
+    usual |= {"Sec_WebSocket_Key": "MDEyMzQ1Njc4OWFiY2RlZg==", "Sec_WebSocket_Protocol": "pub.sp.nanomsg.org"}
+    lines = [f"{name.replace('_', '-')}: {value}\r\n" for name, value in (usual | headers).items() if value]
+    return f"GET {parts.path}?{parts.query} HTTP/1.1\r\n{''.join(lines)}\r\n".encode()
+
+
+def read_status(stream: BinaryIO) -> int:
+    """Reads an HTTP answer's line and headers."""
+    status = int(stream.readline().split()[1])
+    while stream.readline().strip():
+        continue
+    return status
+
+
+def websocket_status(url: str, **headers: str) -> int:
+    """With 101, a message has come too."""
+    with plain_socket(url, websocket_request(url, **headers)) as connection, connection.makefile("rb") as stream:
+        status = read_status(stream)
+        assert status != 101 or stream.read(1)[0] & 0x7F == WEBSOCKET_BINARY
+        return status

@@ -4,15 +4,13 @@ import re
 import socket
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import grpc
 import pytest
-from clients import Grpc, Subscriber, plain_socket
+from clients import Grpc, Subscriber, websocket_status
 from harness import PATIENCE, ROOT, Server, duel, muster
 
 FULL, READER, PLAYER, STRANGER = (f"{kind}-0123456789abcdef" for kind in ("full", "reader", "player", "stranger"))
-WEBSOCKET_CLOSE, WEBSOCKET_BINARY = 0x88, 0x82
 
 
 @pytest.fixture(scope="module")
@@ -74,24 +72,14 @@ def test_a_token_has_the_same_rights_on_grpc(guarded: Server) -> None:
         assert player.refusal("ListAgents", world="nowhere")[0] == "PERMISSION_DENIED"
 
 
-def first_websocket_byte(server: Server, query: str, origin: str) -> int:
-    """Connects as a browser does, and returns the start of the first frame, which tells its kind."""
-    request = (
-        f"GET /worlds/arena{query} HTTP/1.1\r\nHost: {urlsplit(server.websocket_url).netloc}\r\nOrigin: {origin}\r\n"
-        "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
-        "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Protocol: pub.sp.nanomsg.org\r\n\r\n"
-    )
-    with plain_socket(server.websocket_url, request.encode()) as connection, connection.makefile("rb") as stream:
-        while stream.readline().strip():
-            continue
-        return (stream.read(1) or [WEBSOCKET_CLOSE])[0]
-
-
 def test_a_websocket_takes_a_token_that_sees_everything_from_the_dashboard_alone(guarded: Server) -> None:
-    assert first_websocket_byte(guarded, f"?token={READER}", guarded.url) == WEBSOCKET_BINARY
-    assert first_websocket_byte(guarded, f"?token={READER}", "http://elsewhere.example") == WEBSOCKET_CLOSE
-    for query in ("", f"?token={STRANGER}", f"?token={PLAYER}"):
-        assert first_websocket_byte(guarded, query, guarded.url) == WEBSOCKET_CLOSE
+    url = f"{guarded.websocket_url}/worlds/arena"
+    assert websocket_status(f"{url}?token={READER}", Origin=guarded.url) == 101
+    assert websocket_status(url, Authorization=f"Bearer {READER}") == 101
+    assert websocket_status(f"{url}?token={READER}", Origin="http://elsewhere.example") == 403
+    for query, status in (("", 401), (f"?token={STRANGER}", 401), (f"?token={PLAYER}", 403)):
+        assert websocket_status(url + query, Origin=guarded.url) == status
+        assert websocket_status(f"{url}-absent{query}") == status
     with Subscriber(f"{guarded.websocket_url}/worlds/arena?token={FULL}", "frame/") as subscriber:
         assert subscriber.receive()[0] == "frame/arena"
 

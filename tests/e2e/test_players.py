@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import grpc
 import pytest
-from clients import Grpc, Subscriber
+from clients import Grpc, websocket_status
 from harness import Server, World, at
 
 HOST, RED, BLUE = (f"{name}-0123456789abcdef" for name in ("host", "red", "blue"))
@@ -65,10 +65,7 @@ def test_a_player_is_kept_from_other_worlds_metrics_and_nng(server: Server, red:
     server.create({"id": "other"})
     assert red.client.refusal("GET", "/v1/worlds/other") == red.client.refusal("GET", "/v1/worlds/absent")
     assert red.client.request("GET", "/metrics").status == 403
-    with pytest.raises((ConnectionError, TimeoutError)):
-        with Subscriber(f"{server.websocket_url}/worlds/match?token={RED}") as subscriber:
-            server.world("match").step(1)
-            subscriber.receive(0.3)
+    assert websocket_status(f"{server.websocket_url}/worlds/match?token={RED}") == 403
 
 
 def test_the_world_shows_a_player_only_its_own_totals(red: World):

@@ -16,7 +16,7 @@ from harness import KEY_KINDS, Rest, Server, duel, make_certificate, muster
 class SecureServer(Server):
     def __init__(self, chain: Path, key: Path) -> None:
         self.chain, self.trust = chain, ssl.create_default_context(cafile=chain)
-        flags = ["--tls-cert", chain, "--tls-key", key, "--advertise", "localhost", "--ws", "localhost:0"]
+        flags = ["--tls-cert", chain, "--tls-key", key, "--advertise", "localhost"]
         super().__init__(*flags, tls=self.trust)
 
 

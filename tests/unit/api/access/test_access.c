@@ -44,38 +44,49 @@ TEST(a_wrong_token_file_is_refused_by_line_without_quoting_a_token)
     }
 }
 
+static bool origin_allowed(const api_policy *policy, const char *origin, const char *host, uint16_t dashboard_port)
+{
+    return api_check_browser(policy, &(api_address){.host = "0.0.0.0"}, host, origin, dashboard_port, NULL);
+}
+
+static bool host_allowed(const api_policy *policy, const char *host)
+{
+    return api_check_browser(policy, &(api_address){.host = "127.0.0.1"}, host, NULL, 0, NULL);
+}
+
 TEST(only_the_dashboard_and_listed_origins_are_allowed)
 {
     const api_policy policy = {.origins = (const char *[]){"https://tools.example/"}, .origin_count = 1};
 
-    CHECK(api_origin_allowed(&policy, "http://localhost:8080", "localhost:8080", 0));
-    CHECK(api_origin_allowed(&policy, "https://tools.example", "localhost:8080", 0));
-    CHECK(!api_origin_allowed(&policy, "https://tools.exampl", "localhost:8080", 0));
-    CHECK(!api_origin_allowed(&policy, "http://localhost:3000", "localhost:8080", 0));
-    CHECK(!api_origin_allowed(&policy, "null", "localhost:8080", 0));
-    CHECK(api_origin_allowed(&policy, "http://localhost:8080", "127.0.0.1:5556", 8080));
-    CHECK(api_origin_allowed(&policy, "https://battle.example", "battle.example:5556", 443));
-    CHECK(!api_origin_allowed(&policy, "http://elsewhere.example:8080", "127.0.0.1:5556", 8080));
-    CHECK(!api_origin_allowed(&policy, "http://localhost:3000", "127.0.0.1:5556", 8080));
+    CHECK(origin_allowed(&policy, "http://localhost:8080", "localhost:8080", 0));
+    CHECK(origin_allowed(&policy, "https://tools.example", "localhost:8080", 0));
+    CHECK(!origin_allowed(&policy, "https://tools.exampl", "localhost:8080", 0));
+    CHECK(!origin_allowed(&policy, "http://localhost:3000", "localhost:8080", 0));
+    CHECK(!origin_allowed(&policy, "null", "localhost:8080", 0));
+    CHECK(origin_allowed(&policy, "http://localhost:8080", "127.0.0.1:5556", 8080));
+    CHECK(origin_allowed(&policy, "https://battle.example", "battle.example:5556", 443));
+    CHECK(!origin_allowed(&policy, "http://elsewhere.example:8080", "127.0.0.1:5556", 8080));
+    CHECK(!origin_allowed(&policy, "http://localhost:3000", "127.0.0.1:5556", 8080));
 }
 
 TEST(a_host_must_name_this_machine)
 {
     const api_policy policy = {.advertised_host = "muster.test"};
 
-    CHECK(api_host_allowed(&policy, "LOCALHOST") && api_host_allowed(&policy, "127.0.0.1:80"));
-    CHECK(api_host_allowed(&policy, "[::1]") && api_host_allowed(&policy, "muster.test:8080"));
-    CHECK(!api_host_allowed(&policy, "127.0.0.1.example") && !api_host_allowed(&policy, "localhost.example:80"));
+    CHECK(host_allowed(&policy, "LOCALHOST") && host_allowed(&policy, "127.0.0.1:80"));
+    CHECK(host_allowed(&policy, "[::1]") && host_allowed(&policy, "muster.test:8080"));
+    CHECK(!host_allowed(&policy, "127.0.0.1.example") && !host_allowed(&policy, "localhost.example:80"));
 }
 
 TEST(with_named_hosts_a_rebound_page_is_not_the_dashboard)
 {
     const api_policy policy = {.hosts = (const char *[]){"muster"}, .host_count = 1};
 
-    CHECK(api_host_allowed(&policy, "Muster:8080") && api_host_allowed(&policy, "localhost:8080"));
-    CHECK(!api_host_allowed(&policy, "muster.example:8080"));
-    CHECK(api_origin_allowed(&policy, "http://muster:8080", "muster:5556", 8080));
-    CHECK(!api_origin_allowed(&policy, "http://rebound.example:8080", "rebound.example:5556", 8080));
+    CHECK(host_allowed(&policy, "Muster:8080") && host_allowed(&policy, "localhost:8080"));
+    CHECK(!host_allowed(&policy, "muster.example:8080"));
+    CHECK(origin_allowed(&policy, "http://muster:8080", "muster:5556", 8080));
+    CHECK(!origin_allowed(&policy, "http://rebound.example:8080", "rebound.example:5556", 8080));
+    CHECK(!origin_allowed(&policy, "http://rebound.example:8080", "muster:5556", 8080));
 }
 
 TEST(an_address_is_a_host_and_a_port)

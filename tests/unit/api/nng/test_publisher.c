@@ -40,6 +40,11 @@ static api_channel *open_channel(api_publisher *publisher, const char *name)
     return channel;
 }
 
+static const char *url_of(const api_publisher *publisher, const char *name)
+{
+    return arena_print(test_arena(), "%s/worlds/%s", api_publisher_websocket_url(publisher), name);
+}
+
 static api_subscriber *subscribe(const char *url, const char *token)
 {
     api_subscriber *subscriber =
@@ -69,7 +74,7 @@ TEST(a_channel_is_wanted_only_while_somebody_would_hear_it)
     api_channel *ab = open_channel(publisher, "ab");
 
     CHECK(!api_channel_wanted(a, &FRAME));
-    const api_publication frame = publish_until_heard(a, &FRAME, subscribe(api_channel_url(a), NULL));
+    const api_publication frame = publish_until_heard(a, &FRAME, subscribe(url_of(publisher, "a"), NULL));
     CHECK_TEXT(frame.topic, "frame/a");
     CHECK_EQUAL(((Pb__Frame *)message_unpack(test_arena(), &pb__frame__descriptor, frame.data, frame.size, NULL))->tick,
                 7);
@@ -107,7 +112,7 @@ TEST(a_name_can_be_used_again_at_once)
         api_channel_close(channel);
     }
     api_channel *channel = open_channel(publisher, "a");
-    CHECK_TEXT(publish_until_heard(channel, &FRAME, subscribe(api_channel_url(channel), NULL)).topic, "frame/a");
+    CHECK_TEXT(publish_until_heard(channel, &FRAME, subscribe(url_of(publisher, "a"), NULL)).topic, "frame/a");
 }
 
 static uint16_t port_of(const char *url)
@@ -127,13 +132,12 @@ static http_client *open_as_browser(api_publisher *publisher, const char *token,
                                       token, port, origin);
 
     http_send(client, request, strlen(request));
-    CHECK_CONTAINS(http_read_until(client, "\r\n\r\n"), "101");
     return client;
 }
 
-static bool is_closed_at_once(http_client *client)
+static const char *answer_to(http_client *client)
 {
-    return strcmp(http_read_until(client, "\x88"), "\x88") == 0;
+    return http_read_until(client, "\r\n\r\n");
 }
 
 TEST(a_websocket_needs_a_token_that_sees_everything_and_an_allowed_origin)
@@ -142,11 +146,12 @@ TEST(a_websocket_needs_a_token_that_sees_everything_and_an_allowed_origin)
     api_publisher *publisher = start_publisher((api_publisher_options){.policy = fake_policy_with_tokens()});
     api_channel *channel = open_channel(publisher, "arena");
 
-    CHECK(is_closed_at_once(open_as_browser(publisher, "", DASHBOARD)));
-    CHECK(is_closed_at_once(open_as_browser(publisher, PLAYER_TOKEN, DASHBOARD)));
-    CHECK(is_closed_at_once(open_as_browser(publisher, FULL_TOKEN, "http://elsewhere.example:8080")));
+    CHECK_CONTAINS(answer_to(open_as_browser(publisher, "", DASHBOARD)), " 401 ");
+    CHECK_CONTAINS(answer_to(open_as_browser(publisher, PLAYER_TOKEN, DASHBOARD)), " 403 ");
+    CHECK_CONTAINS(answer_to(open_as_browser(publisher, FULL_TOKEN, "http://elsewhere.example:8080")), " 403 ");
     http_client *browser = open_as_browser(publisher, "reader%2B0123456789abcdef", DASHBOARD);
-    publish_until_heard(channel, &FRAME, subscribe(api_channel_url(channel), FULL_TOKEN));
+    CHECK_CONTAINS(answer_to(browser), " 101 ");
+    publish_until_heard(channel, &FRAME, subscribe(url_of(publisher, "arena"), FULL_TOKEN));
     api_channel_publish(channel, &STATS, fake_frames(1, 1, 0));
     CHECK(http_read_until(browser, "stats/arena ") != NULL);
 }

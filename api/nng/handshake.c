@@ -1,0 +1,126 @@
+#include "api/nng/handshake.h"
+
+#include <gnutls/crypto.h>
+#include <gnutls/gnutls.h>
+#include <microhttpd.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "api/http_status.h"
+#include "api/json/base64.h"
+
+#define PROTOCOL "pub.sp.nanomsg.org"
+#define KEY_SUFFIX "258EAFA5-E914-47DA-95CA-C5AB0DC85B11" /* RFC 6455, section 1.3 */
+
+enum {
+    KEY_LENGTH = 24,
+    SHA1_BYTES = 20
+};
+
+size_t handshake_size(const uint8_t *bytes, size_t size)
+{
+    const uint8_t *end = memmem(bytes, size, "\r\n\r\n", 4);
+
+    return end != NULL ? (size_t)(end - bytes) + 4 : 0;
+}
+
+static const char *token_in(char *query)
+{
+    for (char *parameter; (parameter = strsep(&query, "&")) != NULL;) {
+        if (strncmp(parameter, "token=", strlen("token=")) == 0) {
+            MHD_http_unescape(parameter);
+            return parameter + strlen("token=");
+        }
+    }
+    return NULL;
+}
+
+static void read_header(char *value, handshake *request)
+{
+    const struct {
+        const char *name;
+        const char **value;
+    } wanted[] = {
+        {"Host", &request->host},
+        {"Origin", &request->origin},
+        {"Authorization", &request->authorization},
+        {"Upgrade", &request->upgrade},
+        {"Sec-WebSocket-Version", &request->version},
+        {"Sec-WebSocket-Key", &request->key},
+        {"Sec-WebSocket-Protocol", &request->protocols},
+    };
+    const char *name = strsep(&value, ":");
+
+    for (size_t index = 0; value != NULL && index < sizeof wanted / sizeof *wanted; index++)
+        if (strcasecmp(name, wanted[index].name) == 0)
+            *wanted[index].value = value + strspn(value, " \t");
+}
+
+bool handshake_read(uint8_t *bytes, size_t size, handshake *request, mu_error *error)
+{
+    char *lines = NULL;
+
+    bytes[size - 1] = '\0';
+    char *words = strtok_r((char *)bytes, "\r\n", &lines);
+    const char *verb = strsep(&words, " ");
+    char *query = strsep(&words, " ");
+    if (words == NULL || strcmp(verb, "GET") != 0 || strcmp(words, "HTTP/1.1") != 0)
+        return mu_fail(error, MU_INVALID_ARGUMENT, "this port has only WebSockets, which open with GET in HTTP/1.1");
+    *request = (handshake){.path = strsep(&query, "?")};
+    request->token = token_in(query);
+    for (char *line; (line = strtok_r(NULL, "\r\n", &lines)) != NULL;)
+        read_header(line, request);
+    return true;
+}
+
+/* In a list with commas. */
+static bool lists(const char *list, const char *word)
+{
+    for (size_t length = 0; list != NULL && *list != '\0'; list += length) {
+        list += strspn(list, ", \t");
+        length = strcspn(list, ", \t");
+        if (length == strlen(word) && strncasecmp(list, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool handshake_check(const handshake *request, mu_error *error)
+{
+    if (!lists(request->upgrade, "websocket") || !lists(request->version, "13") || request->key == NULL ||
+        strcspn(request->key, " \t") != KEY_LENGTH)
+        return mu_fail(error, MU_INVALID_ARGUMENT, "this is a WebSocket, of version 13; dial it with ws:// or wss://");
+    return lists(request->protocols, PROTOCOL) ||
+           mu_fail(error, MU_INVALID_ARGUMENT, "Sec-WebSocket-Protocol: ask for the subprotocol " PROTOCOL);
+}
+
+parcel *handshake_acceptance(const handshake *request)
+{
+    char keyed[KEY_LENGTH + sizeof KEY_SUFFIX];
+    uint8_t digest[SHA1_BYTES];
+    api_buffer text = {0};
+
+    snprintf(keyed, sizeof keyed, "%.*s" KEY_SUFFIX, KEY_LENGTH, request->key);
+    if (gnutls_hash_fast(GNUTLS_DIG_SHA1, keyed, strlen(keyed), digest) != 0)
+        return NULL;
+    api_buffer_add_text(&text, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+                               "Sec-WebSocket-Protocol: " PROTOCOL "\r\nSec-WebSocket-Accept: ");
+    api_base64_write(&text, (ProtobufCBinaryData){sizeof digest, digest});
+    api_buffer_add_text(&text, "\r\n\r\n");
+
+    parcel *answer = text.failed ? NULL : parcel_copy(text.data, text.size);
+    api_buffer_free(&text);
+    return answer;
+}
+
+parcel *handshake_refusal(const mu_error *error)
+{
+    const unsigned status = api_http_status(error->code);
+    char text[sizeof error->message + 256];
+    const int size = snprintf(text, sizeof text,
+                              "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: text/plain; charset=utf-8\r\n"
+                              "X-Content-Type-Options: nosniff\r\nContent-Length: %zu\r\n\r\n%s\n",
+                              status, MHD_get_reason_phrase_for(status), strlen(error->message) + 1, error->message);
+
+    return parcel_copy(text, (size_t)size);
+}

@@ -1,0 +1,61 @@
+/* One connection to a listener. Call each of these under the listener's lock. */
+#ifndef API_NNG_PEER_H
+#define API_NNG_PEER_H
+
+#include <nng/nng.h>
+#include <pthread.h>
+
+#include "api/nng/listener.h"
+
+struct pub_listener {
+    pub_listener_options options;
+    bool is_secure;
+    nng_stream_listener *stream;
+    nng_aio *accept, *sweep;
+
+    pthread_mutex_t lock; /* guards the rest, with every peer, audience and parcel */
+    pthread_cond_t emptied;
+    bool closing, resting, sweeping;
+    LIST_HEAD(, pub_peer) peers;
+};
+
+typedef enum peer_stage {
+    PEER_GREETING,
+    PEER_SUBSCRIBED,
+    PEER_PARTING, /* closed once what it has in hand is written */
+    PEER_CLOSED   /* nothing more is started; freed once its read and its write have both ended */
+} peer_stage;
+
+typedef struct pub_peer {
+    pub_listener *listener;
+    pub_audience *audience;
+    LIST_ENTRY(pub_peer) in_listener, in_audience;
+    peer_stage stage;
+    double deadline; /* for any stage but PEER_SUBSCRIBED */
+
+    nng_stream *stream;
+    nng_aio *read, *write;
+    bool reading, writing;
+
+    parcel *in_hand;
+    size_t written;
+    parcel *answer; /* goes before any further message */
+    parcel *queued; /* it has a reference to this, and to each that follows */
+    size_t queued_count, queued_bytes;
+
+    size_t heard_size, heard_room;
+    uint8_t heard[];
+} pub_peer;
+
+/* Takes over the stream. */
+void peer_welcome(pub_listener *listener, nng_stream *stream);
+
+/* The message must already follow the last one that the peer has queued, if it has any. */
+void peer_queue(pub_peer *self, parcel *message);
+
+/* None of these frees the peer before it returns. */
+void peer_dismiss(pub_peer *self);
+void peer_close(pub_peer *self);
+void peer_close_if_lost(pub_peer *self, double now);
+
+#endif
