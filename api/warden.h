@@ -1,4 +1,4 @@
-/* Bounds the connections on a port whose library has no such limit, as gRPC 1.51 and NNG 1.5 have not.
+/* Bounds the connections on a port whose library has no such limit, as gRPC 1.51 has not.
  *
  * A thread looks through the process's own sockets a few times a second. If the port has too many, it shuts down those
  * that have been quiet the longest, and the library sees each as a peer that has left. */

@@ -7,7 +7,8 @@
 
 enum {
     ACCEPT_RETRY_MS = 100,
-    SWEEP_MS = 1000
+    SWEEP_MS = 1000,
+    SPARE_CONNECTIONS = 64
 };
 
 static void sweep_later(pub_listener *self)
@@ -24,9 +25,24 @@ static void on_sweep(void *context)
 
     pthread_mutex_lock(&self->lock);
     for (pub_peer *each = LIST_FIRST(&self->peers); each != NULL; each = LIST_NEXT(each, in_listener))
-        peer_close_if_lost(each, now);
+        peer_sweep(each, now);
     sweep_later(self);
     pthread_mutex_unlock(&self->lock);
+}
+
+/* Connections that never subscribe must not use up the descriptors, so the oldest of them gives way. */
+static void make_room(pub_listener *self)
+{
+    pub_peer *oldest = NULL;
+    size_t open = 0;
+
+    for (pub_peer *each = LIST_FIRST(&self->peers); each != NULL; each = LIST_NEXT(each, in_listener)) {
+        open += each->stage != PEER_CLOSED;
+        if (each->stage == PEER_GREETING || each->stage == PEER_PARTING)
+            oldest = each;
+    }
+    if (oldest != NULL && open > (size_t)self->options.seats->limit + SPARE_CONNECTIONS)
+        peer_close(oldest);
 }
 
 /* It rests after a failure, such as running out of descriptors, that would only repeat at once. */
@@ -38,6 +54,7 @@ static void on_accepted(void *context)
     const bool failed = nng_aio_result(self->accept) != 0;
     if (!self->resting && !failed)
         peer_welcome(self, nng_aio_get_output(self->accept, 0));
+    make_room(self);
     if (!self->sweeping)
         sweep_later(self);
     self->resting = failed;
@@ -113,7 +130,8 @@ void pub_listener_close(pub_listener *self)
     pthread_mutex_unlock(&self->lock);
     if (self->stream != NULL) {
         nng_stream_listener_close(self->stream);
-        nng_aio_stop(self->accept);
+        if (self->accept != NULL)
+            nng_aio_wait(self->accept); /* cancelling it too would race with the end of its TLS connection */
         nng_aio_stop(self->sweep);
         nng_aio_free(self->accept);
         nng_aio_free(self->sweep);

@@ -34,6 +34,7 @@ typedef struct pub_listener_options {
     const api_policy *policy;
     const api_certificate *certificate; /* for tls+tcp:// */
     pub_seats *seats;
+    double idle_seconds; /* a subscriber that takes nothing for this long is dropped */
 
     /* Finds a newcomer's audience, or refuses it. `request` is NULL except on a WebSocket. It runs under the listener's
      * lock, so an audience that it can no longer find is safe to dismiss. */
@@ -47,7 +48,7 @@ void pub_listener_close(pub_listener *self); /* drops every connection, and free
 /* Sends `topic` and `body` as one message, and never waits for a subscriber. False without memory. */
 bool pub_audience_send(pub_audience *audience, const char *topic, api_bytes body);
 
-/* Sends its subscribers away, after which it may be freed. */
+/* Sends its subscribers away, with a moment to take what they have queued. It may then be freed. */
 void pub_audience_dismiss(pub_audience *audience);
 
 #endif

@@ -6,7 +6,8 @@
 
 enum {
     GREETING_SECONDS = 10,
-    PARTING_SECONDS = 1
+    PARTING_SECONDS = 1,
+    MOST_REMARKS_A_SWEEP = 64
 };
 
 /* A stalled subscriber holds on to the last messages sent, so fewer are kept the larger they are. */
@@ -31,8 +32,6 @@ static void enter_stage(pub_peer *self, peer_stage stage)
         LIST_REMOVE(self, in_audience);
         self->audience->subscribers--;
         self->listener->options.seats->taken--;
-        while (self->queued != NULL)
-            parcel_release(take_queued(self));
     }
     self->stage = stage;
 }
@@ -46,11 +45,12 @@ void peer_close(pub_peer *self)
 }
 
 /* NNG's TLS forgets a failure that comes while nothing is being read or written, and what is begun later never ends. */
-void peer_close_if_lost(pub_peer *self, double now)
+void peer_sweep(pub_peer *self, double now)
 {
     nng_sockaddr address;
 
-    if ((self->stage != PEER_SUBSCRIBED && now > self->deadline) ||
+    self->remarks = 0;
+    if (((self->stage != PEER_SUBSCRIBED || self->writing) && now > self->deadline) ||
         (self->listener->is_secure && nng_stream_get_addr(self->stream, NNG_OPT_REMADDR, &address) != 0))
         peer_close(self);
 }
@@ -66,33 +66,46 @@ static void free_if_finished(pub_peer *self)
     nng_stream_free(self->stream);
     parcel_release(self->in_hand);
     parcel_release(self->answer);
+    while (self->queued != NULL)
+        parcel_release(take_queued(self));
+    parcel_release(self->last_words);
     free(self);
 }
 
 /* ---- Writing ---- */
 
-static void take_next(pub_peer *self)
+static parcel *take_next(pub_peer *self)
 {
-    parcel_release(self->in_hand);
-    self->in_hand = self->answer == NULL && self->queued != NULL ? take_queued(self) : self->answer;
-    self->answer = NULL;
-    self->written = 0;
+    if (self->answer == NULL && self->queued != NULL)
+        return take_queued(self);
+
+    parcel **place = self->answer != NULL ? &self->answer : &self->last_words;
+    parcel *next = *place;
+    *place = NULL;
+    return next;
 }
 
+/* TLS may still be holding what was written, so there the peer hangs up, or its deadline comes. */
 static void write_more(pub_peer *self)
 {
     if (self->stage == PEER_CLOSED || self->writing)
         return;
-    if (self->in_hand == NULL || self->written == self->in_hand->size)
-        take_next(self);
-    if (self->in_hand != NULL) {
-        self->writing = true;
-        nng_aio_set_iov(self->write, 1,
-                        &(nng_iov){self->in_hand->bytes + self->written, self->in_hand->size - self->written});
-        nng_stream_send(self->stream, self->write);
-    } else if (self->stage == PEER_PARTING) {
-        peer_close(self);
+    if (self->in_hand == NULL || self->written == self->in_hand->size) {
+        parcel_release(self->in_hand);
+        self->in_hand = take_next(self);
+        self->written = 0;
     }
+    if (self->in_hand == NULL) {
+        if (self->stage == PEER_PARTING && !self->listener->is_secure)
+            peer_close(self);
+        return;
+    }
+    if (self->stage == PEER_SUBSCRIBED)
+        self->deadline = api_clock_seconds() + self->listener->options.idle_seconds;
+    self->writing = true;
+    nng_aio_set_iov(self->write, 1,
+                    &(nng_iov){self->in_hand->bytes + self->written, self->in_hand->size - self->written});
+    nng_stream_send(self->stream, self->write);
 }
 
 static void on_written(void *context)
@@ -135,7 +148,8 @@ static void part_with(pub_peer *self, parcel *last_words)
 {
     enter_stage(self, PEER_PARTING);
     self->deadline = api_clock_seconds() + PARTING_SECONDS;
-    send_answer(self, last_words);
+    self->last_words = last_words;
+    write_more(self);
 }
 
 void peer_dismiss(pub_peer *self)
@@ -196,11 +210,13 @@ static size_t hear_remark(pub_peer *self, uint8_t *bytes, size_t size)
     size_t used = 0;
     const wire_remark remark = wire_read_remark(bytes, size, &used, &answer);
 
+    if (remark == WIRE_UNFINISHED)
+        return 0;
     if (remark == WIRE_PING)
         send_answer(self, answer);
-    else if (remark == WIRE_FAREWELL)
+    if (self->stage == PEER_SUBSCRIBED && (remark == WIRE_FAREWELL || ++self->remarks > MOST_REMARKS_A_SWEEP))
         peer_dismiss(self);
-    return remark == WIRE_UNFINISHED ? 0 : used;
+    return used;
 }
 
 static void hear(pub_peer *self)

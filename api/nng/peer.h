@@ -22,7 +22,7 @@ struct pub_listener {
 typedef enum peer_stage {
     PEER_GREETING,
     PEER_SUBSCRIBED,
-    PEER_PARTING, /* closed once what it has in hand is written */
+    PEER_PARTING, /* it gets what it has queued, and its last words */
     PEER_CLOSED   /* nothing more is started; freed once its read and its write have both ended */
 } peer_stage;
 
@@ -31,7 +31,8 @@ typedef struct pub_peer {
     pub_audience *audience;
     LIST_ENTRY(pub_peer) in_listener, in_audience;
     peer_stage stage;
-    double deadline; /* for any stage but PEER_SUBSCRIBED */
+    double deadline;  /* for its stage, or for a subscriber's write */
+    uint32_t remarks; /* since the last sweep */
 
     nng_stream *stream;
     nng_aio *read, *write;
@@ -42,6 +43,7 @@ typedef struct pub_peer {
     parcel *answer; /* goes before any further message */
     parcel *queued; /* it has a reference to this, and to each that follows */
     size_t queued_count, queued_bytes;
+    parcel *last_words;
 
     size_t heard_size, heard_room;
     uint8_t heard[];
@@ -56,6 +58,6 @@ void peer_queue(pub_peer *self, parcel *message);
 /* None of these frees the peer before it returns. */
 void peer_dismiss(pub_peer *self);
 void peer_close(pub_peer *self);
-void peer_close_if_lost(pub_peer *self, double now);
+void peer_sweep(pub_peer *self, double now);
 
 #endif

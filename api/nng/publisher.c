@@ -7,7 +7,7 @@
 enum {
     DEFAULT_BYTES_PER_SECOND = 32 << 20,
     DEFAULT_SUBSCRIBERS = 1024,
-    SPARE_CONNECTIONS = 64,
+    DEFAULT_IDLE_SECONDS = 60,
     STOP_SECONDS = 2
 };
 
@@ -60,6 +60,7 @@ static bool open_door(api_publisher *publisher, pub_door *door, const char *url,
                                           .policy = publisher->options.policy,
                                           .certificate = certificate,
                                           .seats = &publisher->seats,
+                                          .idle_seconds = publisher->options.idle_seconds,
                                           .admit = kind == WIRE_WEBSOCKET ? admit_to_channel : admit_to_shared,
                                           .context = publisher};
 
@@ -82,10 +83,7 @@ static bool open_port(api_publisher *publisher, pub_door *door, const char *give
     api_address_format(kind == WIRE_WEBSOCKET ? websocket_scheme : scheme,
                        api_address_public_host(address, publisher->options.policy->advertised_host), address->port,
                        door->url);
-    if (!open_door(publisher, door, url, kind, certificate, error))
-        return false;
-    door->warden = api_warden_start(address->port, publisher->seats.limit + SPARE_CONNECTIONS);
-    return door->warden != NULL || error_out_of_memory(error);
+    return open_door(publisher, door, url, kind, certificate, error);
 }
 
 static bool open_shared(api_publisher *publisher, const api_certificate *certificate, mu_error *error)
@@ -132,6 +130,8 @@ api_publisher *api_publisher_start(const api_publisher_options *options, mu_erro
     publisher->options = *options;
     if (options->bytes_per_second == 0)
         publisher->options.bytes_per_second = DEFAULT_BYTES_PER_SECOND;
+    if (options->idle_seconds == 0)
+        publisher->options.idle_seconds = DEFAULT_IDLE_SECONDS;
     publisher->options.policy = options->policy != NULL ? options->policy : &OPEN;
     publisher->seats.limit = options->max_subscribers != 0 ? options->max_subscribers : DEFAULT_SUBSCRIBERS;
     pthread_mutex_init(&publisher->lock, NULL);
@@ -156,8 +156,6 @@ void api_publisher_stop(api_publisher *publisher)
 {
     if (publisher == NULL)
         return;
-    api_warden_stop(publisher->shared_door.warden);
-    api_warden_stop(publisher->websocket_door.warden);
     publisher->closing = (api_job){.run = close_listeners, .context = publisher};
     if (publisher->sender != NULL)
         api_workers_post(publisher->sender, &publisher->closing);

@@ -19,6 +19,7 @@ typedef struct api_publisher_options {
     uint16_t dashboard_port;       /* the HTTP port, whose pages may connect */
     size_t bytes_per_second;       /* the shared socket's budget; 0: 32 MiB */
     uint32_t max_subscribers;      /* on all sockets together; 0: 1,024 */
+    double idle_seconds;           /* for which a subscriber may take nothing; 0: 60 */
     api_log log;
 } api_publisher_options;
 

@@ -7,13 +7,11 @@
 #include "api/address.h"
 #include "api/nng/listener.h"
 #include "api/nng/publisher.h"
-#include "api/warden.h"
 #include "api/workers.h"
 
 /* A port or path that subscribers dial. */
 typedef struct pub_door {
     pub_listener *listener;
-    api_warden *warden; /* for peers that never finish a handshake */
     api_address address;
     char url[API_URL_SIZE];
 } pub_door;

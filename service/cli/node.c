@@ -137,6 +137,7 @@ static bool open_listeners(node *self, mu_error *error)
                                 .dashboard_port = api_server_describe(self->parts.server).http.port,
                                 .bytes_per_second = options->nng_bytes_per_second,
                                 .max_subscribers = options->max_subscribers,
+                                .idle_seconds = options->transport_limits.idle_seconds,
                                 .log = logger_as_log(options->logger)};
     self->publisher = api_publisher_start(&self->parts.publishing, error);
     return self->publisher != NULL;

@@ -6,6 +6,7 @@ import random
 import socket
 import ssl
 import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
@@ -99,7 +100,7 @@ def test_a_wrong_handshake_gets_its_status() -> None:
             assert websocket_status(url) == 429
 
 
-@pytest.mark.parametrize("ending", ["a close frame", "a message", "the world's deletion"])
+@pytest.mark.parametrize("ending", ["a close frame", "a message", "too many pongs", "the world's deletion"])
 def test_a_websocket_answers_pings_and_ends_with_a_close_frame(server: Server, ending: str) -> None:
     world = server.create(duel(running=True))
     url = world.get()["streams"]["websocket"]
@@ -112,9 +113,33 @@ def test_a_websocket_answers_pings_and_ends_with_a_close_frame(server: Server, e
         if ending == "the world's deletion":
             world.delete()
         else:
-            connection.sendall(masked(CLOSE if ending == "a close frame" else 0x82, b""))
+            kind, count = {"a close frame": (CLOSE, 1), "a message": (0x82, 1), "too many pongs": (PONG, 200)}[ending]
+            connection.sendall(masked(kind, b"") * count)
         assert (next_control_frame(stream), stream.read()) == ((CLOSE, struct.pack(">H", 1000)), b"")
     assert subscribers(server) == 0
+
+
+def test_connections_that_never_subscribe_give_way_to_each_other_and_not_to_a_subscriber() -> None:
+    with Server("--max-subscribers", 1) as server, contextlib.ExitStack() as held:
+        url = server.create(duel()).get()["streams"]["websocket"]
+        descriptors = server.metrics()["process_open_fds"]
+        subscriber = held.enter_context(plain_socket(url, websocket_request(url)))
+        eventually(lambda: subscribers(server) == 1)
+        strangers = [held.enter_context(plain_socket(url, b"")) for _ in range(100)]
+        assert strangers[35].recv(1) == b"" and subscribers(server) == 1
+        eventually(lambda: server.metrics()["process_open_fds"] <= descriptors + 65)
+        subscriber.sendall(masked(PING, b"here"))
+        with subscriber.makefile("rb") as stream:
+            assert (read_status(stream), next_control_frame(stream)) == (101, (PONG, b"here"))
+
+
+def test_a_subscriber_that_takes_nothing_is_dropped_and_one_with_nothing_to_take_is_not() -> None:
+    with Server("--idle-timeout", 1) as server, plain_subscriber(server, buffer_bytes=4096):
+        eventually(lambda: subscribers(server) == 1)
+        time.sleep(2.5)
+        assert subscribers(server) == 1
+        server.create(LARGE_FRAMES)
+        eventually(lambda: subscribers(server) == 0)
 
 
 def test_subscribers_that_leave_in_the_middle_of_a_message_cost_the_others_nothing() -> None:

@@ -115,6 +115,21 @@ TEST(a_name_can_be_used_again_at_once)
     CHECK_TEXT(publish_until_heard(channel, &FRAME, subscribe(url_of(publisher, "a"), NULL)).topic, "frame/a");
 }
 
+TEST(what_was_published_before_a_close_is_still_heard)
+{
+    api_publisher *publisher = start_publisher((api_publisher_options){0});
+    api_channel *channel = api_channel_open(publisher, "a", NULL);
+    api_subscriber *subscriber = subscribe(url_of(publisher, "a"), NULL);
+    api_publication heard;
+
+    AWAIT(api_channel_subscribers(channel) == 1);
+    for (int count = 0; count < 20; count++)
+        api_channel_publish(channel, &STATS, fake_frames(1, 1, 100));
+    api_channel_close(channel);
+    for (int count = 0; count < 20; count++)
+        REQUIRE(api_subscriber_receive(subscriber, 10000, &heard, NULL));
+}
+
 static uint16_t port_of(const char *url)
 {
     return (uint16_t)strtoul(strrchr(url, ':') + 1, NULL, 10);
