@@ -103,10 +103,10 @@ bool cluster_is_pinned(cluster *self, const char *name);
 
 /* keeper.c */
 bool keeper_beat(cluster *self, mu_error *error);
-void *keeper_run(void *cluster);
+void *keeper_run(void *argument);
 
 /* directory.c. The last is for its own thread: it makes sure that the host has a stored world that this node holds. */
-void *directory_run(void *cluster);
+void *directory_run(void *argument);
 void directory_post(cluster *self, directory_job *job);
 bool directory_adopt(cluster *self, const lease_standing *standing);
 
