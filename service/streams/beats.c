@@ -54,7 +54,7 @@ static bool start_beating(feed *self, int64_t due_ns)
     return starts;
 }
 
-/* The beats are spread over the second, since a PUB socket drops all but the last 16 messages of a burst. */
+/* The beats are spread over the second, since a SUB socket keeps only the last 128 messages of a burst. */
 static void start_beats(streams *self)
 {
     int64_t due_ns = clock_now_ns();
