@@ -33,7 +33,7 @@ PROTOS := $(sort $(wildcard proto/muster/v1/*.proto))
 GENERATED_SOURCES := $(GENERATED)/muster/v1/schema.c \
 	$(patsubst proto/%.proto,$(GENERATED)/%.pb-c.c,$(filter-out %/options.proto,$(PROTOS)))
 KERNELS := $(filter %.kernel.c,$(call sources,sim))
-WIDE_KERNELS := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),$(KERNELS:.c=.avx2.c) $(KERNELS:.c=.avx512.c))
+WIDE_KERNELS := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(KERNELS:.c=.avx2.c) $(KERNELS:.c=.avx512.c))
 ENGINE := $(call objects,$(GENERATED_SOURCES) $(call sources,proto sim) $(WIDE_KERNELS))
 API := $(call objects,$(call sources,api))
 SERVICE := $(call objects,$(filter-out service/main.c,$(call sources,service)))
