@@ -138,9 +138,9 @@ int api_address_listen(api_address *address, const char *purpose, mu_error *erro
     return -1;
 }
 
-bool api_address_probe(api_address *address, const char *purpose, mu_error *error)
+bool api_address_probe(api_address address, const char *purpose, mu_error *error)
 {
-    const int listener = api_address_listen(address, purpose, error);
+    const int listener = api_address_listen(&address, purpose, error);
 
     if (listener >= 0)
         close(listener);

@@ -33,6 +33,6 @@ const char *api_address_public_host(const api_address *address, const char *adve
 int api_address_listen(api_address *address, const char *purpose, mu_error *error);
 
 /* Listens and closes again, for a library that makes its own socket and would not say why it cannot. */
-bool api_address_probe(api_address *address, const char *purpose, mu_error *error);
+bool api_address_probe(api_address address, const char *purpose, mu_error *error);
 
 #endif

@@ -132,7 +132,7 @@ static grpc_server *create_core(const api_limits *limits)
 
 static bool add_port(api_grpc *grpc, mu_error *error)
 {
-    const api_server *server = grpc->server;
+    api_server *server = grpc->server;
     grpc_ssl_pem_key_cert_pair pair = {server->certificate.key.data, server->certificate.chain.data};
     const bool tls = pair.cert_chain != NULL;
     grpc_server_credentials *credentials =
@@ -142,6 +142,7 @@ static bool add_port(api_grpc *grpc, mu_error *error)
     api_address_format("", server->grpc_address.host, server->grpc_address.port, address);
     const int port = grpc_server_add_http2_port(grpc->core, address, credentials);
     grpc_server_credentials_release(credentials);
+    server->grpc_address.port = (uint16_t)port;
     if (port == 0 && tls)
         return api_certificate_refused(server->options.policy, "gRPC", error);
     return port != 0 || mu_fail(error, MU_UNAVAILABLE, "cannot listen for gRPC on %s", address);
@@ -149,7 +150,7 @@ static bool add_port(api_grpc *grpc, mu_error *error)
 
 bool api_grpc_start(api_server *server, mu_error *error)
 {
-    if (!api_address_probe(&server->grpc_address, "gRPC", error))
+    if (!api_address_probe(server->grpc_address, "gRPC", error))
         return false;
     api_grpc *grpc = server->grpc = calloc(1, sizeof *grpc);
     if (grpc == NULL)

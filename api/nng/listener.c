@@ -117,6 +117,14 @@ pub_listener *pub_listener_open(const pub_listener_options *options, mu_error *e
     return NULL;
 }
 
+uint16_t pub_listener_port(const pub_listener *self)
+{
+    int port = 0;
+
+    nng_stream_listener_get_int(self->stream, NNG_OPT_TCP_BOUND_PORT, &port);
+    return (uint16_t)port;
+}
+
 void pub_listener_close(pub_listener *self)
 {
     if (self == NULL)

@@ -43,6 +43,7 @@ typedef struct pub_listener_options {
 } pub_listener_options;
 
 pub_listener *pub_listener_open(const pub_listener_options *options, mu_error *error);
+uint16_t pub_listener_port(const pub_listener *self);
 void pub_listener_close(pub_listener *self); /* drops every connection, and frees it; takes NULL too */
 
 /* Sends `topic` and `body` as one message, and never waits for a subscriber. False without memory. */

@@ -76,14 +76,16 @@ static bool open_port(api_publisher *publisher, pub_door *door, const char *give
     api_address *address = &door->address;
     char url[API_URL_SIZE];
 
-    if (!api_address_parse(given, address, error) ||
-        !api_address_probe(address, kind == WIRE_WEBSOCKET ? "WebSockets" : "NNG", error))
+    if (!api_address_parse(given, address, error))
         return false;
     api_address_format(scheme, address->host, address->port, url);
+    if (!api_address_probe(*address, kind == WIRE_WEBSOCKET ? "WebSockets" : "NNG", error) ||
+        !open_door(publisher, door, url, kind, certificate, error))
+        return false;
     api_address_format(kind == WIRE_WEBSOCKET ? websocket_scheme : scheme,
-                       api_address_public_host(address, publisher->options.policy->advertised_host), address->port,
-                       door->url);
-    return open_door(publisher, door, url, kind, certificate, error);
+                       api_address_public_host(address, publisher->options.policy->advertised_host),
+                       pub_listener_port(door->listener), door->url);
+    return true;
 }
 
 static bool open_shared(api_publisher *publisher, const api_certificate *certificate, mu_error *error)

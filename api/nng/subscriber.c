@@ -8,12 +8,12 @@
 #include <stdlib.h>
 
 #include "api/access/certificate.h"
-#include "api/nng/closing.h"
 
 enum {
     LARGEST_MESSAGE_BYTES = 1 << 30,
     QUEUE_DEPTH = 255,
-    LONGEST_REDIAL_MS = 1000
+    LONGEST_REDIAL_MS = 1000,
+    NEVER_MS = INT32_MAX / 2
 };
 
 struct api_subscriber {
@@ -100,12 +100,15 @@ api_subscriber *api_subscriber_open(const api_subscriber_options *options, mu_er
     return NULL;
 }
 
+/* NNG 1.5 can hang or abort in closing a socket, so that is left to the end of the process, and only stops dialling. */
 void api_subscriber_close(api_subscriber *subscriber)
 {
     if (subscriber == NULL)
         return;
-    if (nng_socket_id(subscriber->socket) > 0)
-        api_nng_close(subscriber->socket);
+    if (nng_socket_id(subscriber->socket) > 0) {
+        nng_socket_set_ms(subscriber->socket, NNG_OPT_RECONNMAXT, NEVER_MS);
+        nng_socket_set_ms(subscriber->socket, NNG_OPT_RECONNMINT, NEVER_MS);
+    }
     nng_msg_free(subscriber->message);
     free(subscriber);
 }

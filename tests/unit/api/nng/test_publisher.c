@@ -80,7 +80,11 @@ TEST(a_channel_is_wanted_only_while_somebody_would_hear_it)
                 7);
     CHECK(api_channel_wanted(a, &FRAME) && !api_channel_wanted(ab, &FRAME));
 
-    const api_publication stats = publish_until_heard(ab, &STATS, subscribe(api_publisher_shared_url(publisher), NULL));
+    api_subscriber *shared = subscribe(api_publisher_shared_url(publisher), NULL);
+    api_publication stats;
+    do /* one of those frames may still have been queued */
+        stats = publish_until_heard(ab, &STATS, shared);
+    while (strcmp(stats.topic, "frame/a") == 0);
     CHECK_TEXT(stats.topic, "stats/ab");
     CHECK(memmem(stats.data, stats.size, "\"tick\":7", 8) != NULL);
     CHECK(api_channel_wanted(ab, &FRAME));
