@@ -1,69 +1,52 @@
 #include "service/runtime/memory_pool.h"
 
 #include <assert.h>
-#include <malloc.h>
 #include <pthread.h>
-#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "api/clock.h"
 #include "service/runtime/pool.h"
+#include "service/runtime/spare_blocks.h"
+#include "service/runtime/trimmer.h"
 
 #define TIDY_INTERVAL_NS SECOND_NS
 
 /* How long a request waits: for others to give back their loans; for another share to stop growing; and when all who
- * hold loans are waiting too. Meanwhile it looks up now and then, to give way or to be cancelled. */
+ * hold loans are waiting too. Meanwhile it wakes now and then, to give way or to be cancelled. */
 #define LOAN_WAIT_NS (10 * SECOND_NS)
 #define GROWTH_WAIT_NS (2 * SECOND_NS)
 #define DEADLOCK_WAIT_NS (100 * MILLISECOND_NS)
-#define LOOK_UP_NS (4 * MILLISECOND_NS)
+#define YIELD_INTERVAL_NS (4 * MILLISECOND_NS)
 
 enum {
     CREDIT_STEP = 16 << 10,
-    MAX_SPARES = 256,
-    PAGE_BYTES = 4096,
-    SIZE_BITS = 4,       /* significant bits of a block's size, so that blocks fit again when needs change a little */
     FREE_FRACTION = 8,   /* of what an asker holds, that it must leave free */
     NEED_DECAY = 256,    /* a need is forgotten by this fraction in each turn that needs less */
-    TRIM_FRACTION = 64,  /* of the limit: fewer free bytes in the heap are not worth returning */
-    SMALL_FRACTION = 32, /* of what state leaves free: smaller needs neither wait in line nor wait to grow */
-    LARGEST_UNTRIMMED = 8 << 20,
+    SMALL_FRACTION = 32, /* of what state leaves free: smaller needs neither queue to reserve nor wait to grow */
 };
-
-typedef struct spare {
-    void *block;
-    size_t bytes;
-    bool stale; /* it was there at the last tidying */
-} spare;
 
 struct memory_pool {
     size_t limit;
     atomic_size_t held;
-    atomic_size_t lent; /* of `held`: borrowed or reserved. It changes under the lock, as does the next */
-    atomic_size_t spare_bytes;
-    atomic_size_t heap_peak;    /* since the heap was last trimmed, and so about what it has resident */
-    atomic_size_t recent_peak;  /* since the last tidying */
+    atomic_size_t lent;         /* of `held`: borrowed or reserved. It changes under the lock */
     atomic_size_t largest_need; /* of a turn, lately */
     atomic_size_t recent_need;  /* the same, since the last tidying */
     atomic_bool asleep;
     _Atomic uint64_t refusals;
+    trimmer trimmer;
 
     pthread_mutex_t lock;
     pthread_cond_t given_back;
     pthread_cond_t untidy;
-    spare spares[MAX_SPARES]; /* oldest first */
-    uint32_t spare_count;
-    bool has_line;              /* a share is waiting to reserve */
+    spare_blocks spares;
+    bool has_queue;             /* a share is waiting to reserve */
     const memory_share *grower; /* the share that is borrowing much more than it reserved */
     int64_t growing_since_ns;
     size_t waiting_bytes; /* of `lent`: held by shares that are waiting for more */
     bool stopping;
     pthread_t thread;
 };
-
-/* ---- The heap ---- */
 
 size_t memory_pool_state_bytes(const memory_pool *self)
 {
@@ -73,95 +56,47 @@ size_t memory_pool_state_bytes(const memory_pool *self)
     return held > lent ? held - lent : 0;
 }
 
-static void raise_to(atomic_size_t *peak, size_t bytes)
+/* ---- Giving memory back to the system ---- */
+
+static bool heap_has_excess(const memory_pool *self)
 {
-    if (bytes > atomic_load_explicit(peak, memory_order_relaxed))
-        atomic_store_explicit(peak, bytes, memory_order_relaxed);
-}
-
-/* Whether the heap has much more resident than it needs for this many bytes. */
-static bool is_worth_trimming(const memory_pool *self, size_t needed)
-{
-    size_t slack = self->limit / TRIM_FRACTION;
-
-    return atomic_load(&self->heap_peak) > needed + (slack < LARGEST_UNTRIMMED ? slack : LARGEST_UNTRIMMED);
-}
-
-static void trim_heap(memory_pool *self)
-{
-    atomic_store(&self->heap_peak, memory_pool_state_bytes(self));
-    malloc_trim(0);
-}
-
-/* ---- Spares, under the lock ---- */
-
-static spare remove_spare(memory_pool *self, uint32_t index)
-{
-    spare removed = self->spares[index];
-
-    memmove(&self->spares[index], &self->spares[index + 1], (--self->spare_count - index) * sizeof removed);
-    atomic_fetch_sub(&self->spare_bytes, removed.bytes);
-    ASAN_UNPOISON_MEMORY_REGION(removed.block, removed.bytes);
-    return removed;
-}
-
-static void drop_oldest_spare(memory_pool *self)
-{
-    spare oldest = remove_spare(self, 0);
-
-    munmap(oldest.block, oldest.bytes);
+    return trimmer_has_excess(&self->trimmer, memory_pool_state_bytes(self));
 }
 
 static bool spares_are_in_the_way(const memory_pool *self)
 {
-    size_t spare_bytes = atomic_load(&self->spare_bytes);
+    size_t spare_bytes = atomic_load(&self->spares.bytes);
 
     return spare_bytes > 0 && atomic_load(&self->held) + spare_bytes > self->limit;
 }
 
+/* Under the lock. */
 static void make_room(memory_pool *self)
 {
     while (spares_are_in_the_way(self))
-        drop_oldest_spare(self);
+        spares_drop_oldest(&self->spares);
 }
 
-/* The smallest that is large enough and not half as large again, and among equals the one most likely to be cached. */
-static uint32_t find_spare(const memory_pool *self, size_t bytes)
-{
-    uint32_t best = MAX_SPARES;
-    size_t largest = bytes + bytes / 2;
-
-    for (uint32_t index = 0; index < self->spare_count; index++) {
-        if (self->spares[index].bytes >= bytes && self->spares[index].bytes <= largest) {
-            best = index;
-            largest = self->spares[index].bytes;
-        }
-    }
-    return best;
-}
-
-/* ---- The pool's thread ---- */
-
+/* Under the lock. */
 static void wake(memory_pool *self)
 {
     if (atomic_exchange(&self->asleep, false))
         pthread_cond_signal(&self->untidy);
 }
 
+/* Under the lock, which it lets go of to trim. */
 static void tidy(memory_pool *self)
 {
-    while (self->spare_count > 0 && self->spares[0].stale)
-        drop_oldest_spare(self);
-    for (uint32_t index = 0; index < self->spare_count; index++)
-        self->spares[index].stale = true;
+    spares_drop_stale(&self->spares);
     atomic_store(&self->largest_need, atomic_exchange(&self->recent_need, 0));
-    if (!is_worth_trimming(self, atomic_exchange(&self->recent_peak, memory_pool_state_bytes(self))))
+    if (!trimmer_has_excess(&self->trimmer, trimmer_end_period(&self->trimmer, memory_pool_state_bytes(self))))
         return;
     pthread_mutex_unlock(&self->lock);
-    trim_heap(self);
+    trimmer_trim(&self->trimmer, memory_pool_state_bytes(self));
     pthread_mutex_lock(&self->lock);
 }
 
+/* The pool's thread. It sleeps while there is nothing to give back. */
 static void *keep_tidy(void *context)
 {
     memory_pool *self = context;
@@ -169,8 +104,7 @@ static void *keep_tidy(void *context)
     pthread_mutex_lock(&self->lock);
     while (!self->stopping) {
         atomic_store(&self->asleep, true);
-        if (self->spare_count == 0 && atomic_load(&self->largest_need) == 0 &&
-            !is_worth_trimming(self, memory_pool_state_bytes(self))) {
+        if (self->spares.count == 0 && atomic_load(&self->largest_need) == 0 && !heap_has_excess(self)) {
             pthread_cond_wait(&self->untidy, &self->lock);
             continue;
         }
@@ -251,7 +185,7 @@ static bool wait_a_moment(memory_share *share)
         share->waiting_bytes = on_loan(share);
         self->waiting_bytes += share->waiting_bytes;
     }
-    clock_wait_until(&self->given_back, &self->lock, clock_now_ns() + LOOK_UP_NS);
+    clock_wait_until(&self->given_back, &self->lock, clock_now_ns() + YIELD_INTERVAL_NS);
     pthread_mutex_unlock(&self->lock);
     bool is_wanted = pool_yield();
     pthread_mutex_lock(&self->lock);
@@ -265,7 +199,7 @@ static bool count_or_wait(memory_share *share, size_t bytes, size_t asker_bytes)
 {
     memory_pool *self = share->pool;
     int64_t start_ns = 0;
-    int64_t hopeful_ns = 0;
+    int64_t others_went_on_ns = 0;
 
     while (!try_to_count(share, bytes, asker_bytes)) {
         size_t own = on_loan(share);
@@ -274,11 +208,11 @@ static bool count_or_wait(memory_share *share, size_t bytes, size_t asker_bytes)
         bool others_go_on = lent > self->waiting_bytes + (share->waiting_threads == 0 ? own : 0);
 
         start_ns = start_ns != 0 ? start_ns : now_ns;
-        hopeful_ns = others_go_on || hopeful_ns == 0 ? now_ns : hopeful_ns;
+        others_went_on_ns = others_go_on || others_went_on_ns == 0 ? now_ns : others_went_on_ns;
         if (!share->in_turn || atomic_load(&share->refused) || now_ns - start_ns > LOAN_WAIT_NS ||
             memory_pool_state_bytes(self) + own + bytes > ceiling_for(share, asker_bytes))
             return refuse(share);
-        if (!others_go_on && (lent <= 2 * own || now_ns - hopeful_ns > DEADLOCK_WAIT_NS))
+        if (!others_go_on && (lent <= 2 * own || now_ns - others_went_on_ns > DEADLOCK_WAIT_NS))
             return refuse(share);
         if (!wait_a_moment(share))
             return false;
@@ -328,8 +262,7 @@ static void wait_to_grow(memory_share *share, size_t bytes)
 
 static void note_heap_growth(memory_pool *self)
 {
-    raise_to(&self->heap_peak, memory_pool_state_bytes(self));
-    raise_to(&self->recent_peak, memory_pool_state_bytes(self));
+    trimmer_note_use(&self->trimmer, memory_pool_state_bytes(self));
     if (!spares_are_in_the_way(self))
         return;
     pthread_mutex_lock(&self->lock);
@@ -340,7 +273,7 @@ static void note_heap_growth(memory_pool *self)
 static void uncount_heap(memory_pool *self, size_t bytes)
 {
     atomic_fetch_sub(&self->held, bytes);
-    if (!atomic_load(&self->asleep) || !is_worth_trimming(self, memory_pool_state_bytes(self)))
+    if (!atomic_load(&self->asleep) || !heap_has_excess(self))
         return;
     pthread_mutex_lock(&self->lock);
     wake(self);
@@ -400,14 +333,6 @@ static void refund(void *context, size_t bytes)
         uncount_heap(share->pool, bytes);
 }
 
-static size_t round_size(size_t bytes)
-{
-    size_t step = (size_t)1 << (64 - __builtin_clzll(bytes) - SIZE_BITS);
-
-    step = step > PAGE_BYTES ? step : PAGE_BYTES;
-    return (bytes + step - 1) / step * step;
-}
-
 /* Under the lock. What was reserved is used first. */
 static bool count_loan(memory_share *share, size_t bytes, size_t held)
 {
@@ -452,28 +377,23 @@ static void uncount_loan(memory_share *share, size_t bytes)
 /* The heap's free pages are resident too, so they go first if the new block would not fit beside them. */
 static void *map_block(memory_pool *self, size_t bytes)
 {
-    if (atomic_load(&self->heap_peak) + atomic_load(&self->lent) + atomic_load(&self->spare_bytes) > self->limit &&
-        is_worth_trimming(self, memory_pool_state_bytes(self)))
-        trim_heap(self);
-
-    void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    if (block == MAP_FAILED)
-        return NULL;
-    (void)madvise(block, bytes, MADV_HUGEPAGE); /* only a hint: large ticks take fewer page faults and misses */
-    return block;
+    if (trimmer_resident_bytes(&self->trimmer) + atomic_load(&self->lent) + atomic_load(&self->spares.bytes) >
+            self->limit &&
+        heap_has_excess(self))
+        trimmer_trim(&self->trimmer, memory_pool_state_bytes(self));
+    return spares_map_block(bytes);
 }
 
 /* Under the lock. A spare may be larger than was asked for, and is passed over if the share cannot afford it. */
 static void *borrow_spare(memory_share *share, size_t *bytes, size_t held)
 {
     memory_pool *self = share->pool;
-    uint32_t index = find_spare(self, *bytes);
+    const spare_block *spare = spares_find(&self->spares, *bytes);
 
-    if (index == MAX_SPARES)
+    if (spare == NULL)
         return NULL;
 
-    size_t size = self->spares[index].bytes;
+    size_t size = spare->bytes;
     size_t prepaid = share->reserved < size ? share->reserved : size;
     if (prepaid < size && !try_to_count(share, size - prepaid, held + size))
         return NULL;
@@ -481,7 +401,7 @@ static void *borrow_spare(memory_share *share, size_t *bytes, size_t held)
     share->reserved += size - prepaid;
     count_loan(share, size, held);
     *bytes = size;
-    return remove_spare(self, index).block;
+    return spares_take(&self->spares, spare);
 }
 
 static void *borrow(void *context, size_t *bytes, size_t held)
@@ -489,7 +409,7 @@ static void *borrow(void *context, size_t *bytes, size_t held)
     memory_share *share = context;
     memory_pool *self = share->pool;
 
-    *bytes = round_size(*bytes);
+    *bytes = spares_round_size(*bytes);
     pthread_mutex_lock(&self->lock);
     wait_to_grow(share, *bytes);
     void *block = borrow_spare(share, bytes, held);
@@ -514,12 +434,8 @@ static void give_back(void *context, void *block, size_t bytes)
     memory_share *share = context;
     memory_pool *self = share->pool;
 
-    ASAN_POISON_MEMORY_REGION(block, bytes);
     pthread_mutex_lock(&self->lock);
-    if (self->spare_count == MAX_SPARES)
-        drop_oldest_spare(self);
-    self->spares[self->spare_count++] = (spare){block, bytes};
-    atomic_fetch_add(&self->spare_bytes, bytes);
+    spares_add(&self->spares, block, bytes);
     uncount_loan(share, bytes);
     wake(self);
     pthread_mutex_unlock(&self->lock);
@@ -548,11 +464,11 @@ void memory_share_begin_turn(memory_share *share)
 }
 
 /* Under the lock. */
-static void leave_line(memory_share *share)
+static void leave_queue(memory_share *share)
 {
-    if (share->is_first_in_line)
-        share->pool->has_line = false;
-    share->is_first_in_line = false;
+    if (share->is_first_in_queue)
+        share->pool->has_queue = false;
+    share->is_first_in_queue = false;
 }
 
 /* The most that a share with this much state could borrow if nobody else had any loan. */
@@ -571,13 +487,13 @@ static bool reserve_or_wait(memory_share *share, size_t held)
     size_t own = on_loan(share);
     size_t most = most_to_borrow(self, held);
 
-    leave_line(share);
+    leave_queue(share);
     share->claim = share->needed + share->needed / 2 < most ? share->needed + share->needed / 2 : most;
     if (share->claim <= own)
         return true;
 
     size_t bytes = share->claim - own;
-    if (self->has_line && !is_small(self, bytes))
+    if (self->has_queue && !is_small(self, bytes))
         return false;
     if (try_to_count(share, bytes, held + bytes)) {
         atomic_fetch_add(&self->lent, bytes);
@@ -586,8 +502,8 @@ static bool reserve_or_wait(memory_share *share, size_t held)
     }
     if (atomic_load(&self->lent) == own)
         return true;
-    share->is_first_in_line = !self->has_line;
-    self->has_line = true;
+    share->is_first_in_queue = !self->has_queue;
+    self->has_queue = true;
     return false;
 }
 
@@ -604,6 +520,12 @@ bool memory_share_reserve(memory_share *share, size_t held)
     }
     share->has_reserved |= may_go_on;
     return may_go_on;
+}
+
+static void raise_to(atomic_size_t *peak, size_t bytes)
+{
+    if (bytes > atomic_load_explicit(peak, memory_order_relaxed))
+        atomic_store_explicit(peak, bytes, memory_order_relaxed);
 }
 
 /* What a turn that was refused took is no guide to what the world needs. */
@@ -633,18 +555,18 @@ void memory_share_return_credit(memory_share *share)
 void memory_share_end_turn(memory_share *share)
 {
     memory_pool *self = share->pool;
-    bool leaves_line = share->is_first_in_line && !share->has_asked;
+    bool leaves_queue = share->is_first_in_queue && !share->has_asked;
 
     if (share->has_reserved && share->needed + share->most_borrowed > 0)
         note_need(share);
     share->in_turn = share->has_reserved = share->has_asked = false;
     memory_share_return_credit(share);
-    if (share->reserved == 0 && !leaves_line && !share->has_grown) {
+    if (share->reserved == 0 && !leaves_queue && !share->has_grown) {
         share->most_borrowed = share->claim = 0;
         return;
     }
     pthread_mutex_lock(&self->lock);
-    leave_line(share);
+    leave_queue(share);
     if (self->grower == share)
         self->grower = NULL;
     share->has_grown = false;
@@ -658,7 +580,7 @@ void memory_share_end_turn(memory_share *share)
 
 memory_usage memory_pool_usage(memory_pool *self)
 {
-    return (memory_usage){atomic_load(&self->held), atomic_load(&self->lent), atomic_load(&self->spare_bytes),
+    return (memory_usage){atomic_load(&self->held), atomic_load(&self->lent), atomic_load(&self->spares.bytes),
                           atomic_load(&self->refusals)};
 }
 
@@ -671,6 +593,7 @@ memory_pool *memory_pool_create(size_t limit, mu_error *error)
         return NULL;
     }
     *self = (memory_pool){.limit = limit < SIZE_MAX / 4 ? limit : SIZE_MAX / 4, .lock = PTHREAD_MUTEX_INITIALIZER};
+    trimmer_init(&self->trimmer, self->limit);
     api_clock_init_condition(&self->given_back);
     api_clock_init_condition(&self->untidy);
     int failure = pthread_create(&self->thread, NULL, keep_tidy, self);
@@ -689,8 +612,8 @@ void memory_pool_destroy(memory_pool *self)
     pthread_mutex_lock(&self->lock);
     self->stopping = true;
     pthread_cond_signal(&self->untidy);
-    while (self->spare_count > 0)
-        drop_oldest_spare(self);
+    while (self->spares.count > 0)
+        spares_drop_oldest(&self->spares);
     pthread_mutex_unlock(&self->lock);
     pthread_join(self->thread, NULL);
     free(self);

@@ -1,9 +1,9 @@
 /* The memory that all of a server's worlds share, and its limit.
  *
  * Worlds draw on it through shares. State comes from the heap, and is only counted here. Large temporary blocks are the
- * pool's own: one that is given back is kept as a spare for whoever asks next, so that a tick neither maps nor clears
- * pages. Spares give way to anything else, and the pool's thread returns them to the system, with the heap's free
- * pages, once they have lain unused for a second.
+ * pool's own: one that is given back is kept for whoever asks next (spare_blocks.h). Spares give way to anything else.
+ * Once they have lain unused for a second the pool's thread returns them to the system, and likewise the heap's free
+ * pages (trimmer.h).
  *
  * What is counted, with the spares, never passes the limit. Any thread may call any function. */
 #ifndef SERVICE_RUNTIME_MEMORY_POOL_H
@@ -45,7 +45,7 @@ typedef struct memory_share {
     size_t most_borrowed; /* in this turn */
     size_t waiting_bytes; /* its part of the pool's */
     uint32_t waiting_threads;
-    bool is_first_in_line;
+    bool is_first_in_queue;
     bool has_grown; /* much past what it reserved, in this turn */
 } memory_share;
 

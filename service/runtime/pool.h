@@ -6,8 +6,8 @@
  * - Waiting tasks get slots in a fair order (fair_queue.h), by the time that they and their shares have used.
  * - A supervisor thread looks on while any task waits. It counts a quick task that overruns as heavy, and asks a heavy
  *   one that has had its turn to give way.
- * - A task gives way in pool_yield: its thread sleeps, and another thread takes the slot. A task that never yields
- * loses its slot all the same, and shares the processors as the system sees fit.
+ * - A task gives way in pool_yield: its thread sleeps, and another thread takes the slot. One that never yields loses
+ *   its slot all the same, and shares the processors as the system sees fit.
  *
  * So a started task keeps its thread to its end, and spare threads come and go as they are needed. Every function may
  * be called from any thread. */
