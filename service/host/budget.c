@@ -54,7 +54,7 @@ world_options host_passing_world_options(host *self)
 }
 
 /* Scratch is left out: it is soon given back, and an answer should not depend on who is in the middle of a tick. */
-static uint64_t committed_bytes(const host *host)
+uint64_t budget_committed_bytes(const host *host)
 {
     return memory_pool_state_bytes(host->budget.pool) + atomic_load(&host->budget.promised_bytes);
 }
@@ -74,7 +74,7 @@ bool budget_refuse(host *host, const mu_path *path, mu_error *error)
     return mu_refuse(error, MU_RESOURCE_EXHAUSTED, path, NULL,
                      "this would take the worlds past their limit of %" PRIu64 " MiB of memory (--max-memory); they "
                      "hold %" PRIu64 " MiB, so delete some or ask for less",
-                     MEBIBYTES(host->options.limits.max_memory_bytes), MEBIBYTES(committed_bytes(host)));
+                     MEBIBYTES(host->options.limits.max_memory_bytes), MEBIBYTES(budget_committed_bytes(host)));
 }
 
 void host_explain_memory(host *self, mu_error *error)
@@ -200,7 +200,7 @@ static bool reserve(hosted_world *hosted, uint64_t bytes, const mu_path *path, m
 
     count_service_bytes(hosted);
     promise(hosted, bytes);
-    if (committed_bytes(host) <= memory_pool_admission_limit(host->budget.pool))
+    if (budget_committed_bytes(host) <= memory_pool_admission_limit(host->budget.pool))
         return true;
     promise(hosted, 0);
     return budget_refuse(host, path, error);
@@ -278,7 +278,7 @@ bool budget_admit_copy(hosted_world *hosted, mu_error *error)
 
     budget_count(hosted);
     uint64_t bytes = world_bytes(hosted) + hosted->budget.promised_bytes + memory_used(&hosted->memory);
-    if (committed_bytes(host) + bytes > memory_pool_admission_limit(host->budget.pool))
+    if (budget_committed_bytes(host) + bytes > memory_pool_admission_limit(host->budget.pool))
         return budget_refuse(host, NULL, error);
     return true;
 }
@@ -302,10 +302,8 @@ static uint64_t scenario_agents(const Pb__Scenario *scenario)
     return agents;
 }
 
-/* ---- Making worlds ---- */
-
 /* A reset makes what was admitted before. */
-static bool admit_scenario(hosted_world *hosted, const Pb__Scenario *scenario, const mu_path *path, mu_error *error)
+bool budget_admit_scenario(hosted_world *hosted, const Pb__Scenario *scenario, const mu_path *path, mu_error *error)
 {
     uint64_t agents = scenario_agents(scenario);
 
@@ -315,42 +313,8 @@ static bool admit_scenario(hosted_world *hosted, const Pb__Scenario *scenario, c
            reserve(hosted, agents * BYTES_PER_AGENT, path, error);
 }
 
-/* An origin that release 0.1.0 stored names no rules, and had the first. */
-static world *make_from_scenario(hosted_world *hosted, const uint64_t *seed, const world_options *options,
-                                 mu_error *error)
-{
-    const mu_path *path = PATH_FIELD(NULL, "scenario");
-    const Pb__Scenario *settings = hosted->view.settings;
-    ProtobufCBinaryData packed = hosted->origin->scenario;
-    arena scratch = budget_scratch_arena(hosted);
-    Pb__Scenario *scenario = message_unpack(&scratch, &pb__scenario__descriptor, packed.data, packed.len, error);
-    world *world = NULL;
-
-    if (scenario != NULL && admit_scenario(hosted, scenario, path, error)) {
-        if (seed != NULL)
-            scenario->seed = *seed;
-        PB_SET(scenario, rules_version, PB_HAS(settings, rules_version) ? settings->rules_version : 1);
-        world = world_create(scenario, path, options, error);
-    } else if (scratch.failed) {
-        error_out_of_memory(error);
-    }
-    arena_clear(&scratch);
-    return world;
-}
-
-/* An imported world has its snapshot's rules, unless it was forked onto newer ones. */
-static world *make_from_snapshot(const hosted_world *hosted, const world_options *options, mu_error *error)
-{
-    const Pb__Scenario *settings = hosted->view.settings;
-    ProtobufCBinaryData snapshot = hosted->origin->snapshot;
-
-    if (PB_HAS(settings, rules_version))
-        return world_migrate(snapshot.data, snapshot.len, settings->rules_version, options, error);
-    return world_restore(snapshot.data, snapshot.len, options, error);
-}
-
 /* A new world may take only what admission allows, so that it cannot crowd out those that are there. */
-world *budget_make_world(hosted_world *hosted, const uint64_t *seed, mu_error *error)
+world_options budget_begin_making(hosted_world *hosted)
 {
     memory_share *share = &hosted->budget.share;
     world_options options = budget_world_options(hosted->host, share);
@@ -358,13 +322,14 @@ world *budget_make_world(hosted_world *hosted, const uint64_t *seed, mu_error *e
     options.copy_source = options.source;
     share->priority = hosted->view.epoch == 0 ? MEMORY_FOR_NEW_WORLDS : MEMORY_FOR_WORLDS;
     atomic_store(&share->refused, false);
-    world *world = hosted->origin->start_case == PB__STORED_ORIGIN__START_SNAPSHOT
-                       ? make_from_snapshot(hosted, &options, error)
-                       : make_from_scenario(hosted, seed, &options, error);
-    share->priority = MEMORY_FOR_WORLDS;
-    if (world == NULL && atomic_load(&share->refused)) {
-        promise(hosted, 0);
-        budget_refuse(hosted->host, NULL, error);
-    }
-    return world;
+    return options;
+}
+
+void budget_end_making(hosted_world *hosted, bool made, mu_error *error)
+{
+    hosted->budget.share.priority = MEMORY_FOR_WORLDS;
+    if (made || !budget_was_refused(hosted))
+        return;
+    promise(hosted, 0);
+    budget_refuse(hosted->host, NULL, error);
 }

@@ -33,8 +33,10 @@ memory_share budget_share(const host *host, memory_priority priority);
 /* For a world that draws on `share` until a hosted world takes it over. */
 world_options budget_world_options(host *host, memory_share *share);
 
-/* Whether the worlds' state has grown past what admission allows. What the service keeps for them must then not grow.
- */
+/* The worlds' state, and what is promised to them. */
+uint64_t budget_committed_bytes(const host *host);
+
+/* Whether the worlds' state has grown past what admission allows. What is kept for them must then not grow. */
 bool budget_is_short(const host *host);
 
 /* The same for three quarters of the limit, from where histories that are kept in memory give way. */
@@ -70,12 +72,14 @@ arena budget_scratch_arena(hosted_world *hosted);
 
 bool budget_admit_input(hosted_world *hosted, const Pb__Input *input, input_source source, mu_error *error);
 bool budget_admit_key(hosted_world *hosted, request_mark mark, mu_error *error);
+bool budget_admit_scenario(hosted_world *hosted, const Pb__Scenario *scenario, const mu_path *path, mu_error *error);
 bool budget_admit_copy(hosted_world *hosted, mu_error *error);
 
 /* For a world that has just been made. */
 bool budget_admit_world(hosted_world *hosted, mu_error *error);
 
-/* Makes a world from the hosted world's origin, with another seed unless that is NULL. */
-world *budget_make_world(hosted_world *hosted, const uint64_t *seed, mu_error *error);
+/* These go around the making of a world from its origin. If that failed on the limit, the end has the error say so. */
+world_options budget_begin_making(hosted_world *hosted);
+void budget_end_making(hosted_world *hosted, bool made, mu_error *error);
 
 #endif

@@ -14,6 +14,52 @@ const char *creation_name(const host_call *call, request_mark mark, const char *
     return arena_print(call->arena, "w-%012" PRIx64, bits >> 16);
 }
 
+/* An origin that release 0.1.0 stored names no rules, and had the first. */
+static world *make_from_scenario(hosted_world *hosted, const uint64_t *seed, const world_options *options,
+                                 mu_error *error)
+{
+    const mu_path *path = PATH_FIELD(NULL, "scenario");
+    const Pb__Scenario *settings = hosted->view.settings;
+    ProtobufCBinaryData packed = hosted->origin->scenario;
+    arena scratch = budget_scratch_arena(hosted);
+    Pb__Scenario *scenario = message_unpack(&scratch, &pb__scenario__descriptor, packed.data, packed.len, error);
+    world *world = NULL;
+
+    if (scenario != NULL && budget_admit_scenario(hosted, scenario, path, error)) {
+        if (seed != NULL)
+            scenario->seed = *seed;
+        PB_SET(scenario, rules_version, PB_HAS(settings, rules_version) ? settings->rules_version : 1);
+        world = world_create(scenario, path, options, error);
+    } else if (scratch.failed) {
+        error_out_of_memory(error);
+    }
+    arena_clear(&scratch);
+    return world;
+}
+
+/* An imported world has its snapshot's rules, unless it was forked onto newer ones. */
+static world *make_from_snapshot(const hosted_world *hosted, const world_options *options, mu_error *error)
+{
+    const Pb__Scenario *settings = hosted->view.settings;
+    ProtobufCBinaryData snapshot = hosted->origin->snapshot;
+
+    if (PB_HAS(settings, rules_version))
+        return world_migrate(snapshot.data, snapshot.len, settings->rules_version, options, error);
+    return world_restore(snapshot.data, snapshot.len, options, error);
+}
+
+/* With another seed, unless that is NULL. */
+static world *make_from_origin(hosted_world *hosted, const uint64_t *seed, mu_error *error)
+{
+    const world_options options = budget_begin_making(hosted);
+    world *world = hosted->origin->start_case == PB__STORED_ORIGIN__START_SNAPSHOT
+                       ? make_from_snapshot(hosted, &options, error)
+                       : make_from_scenario(hosted, seed, &options, error);
+
+    budget_end_making(hosted, world != NULL, error);
+    return world;
+}
+
 /* False if a stored world's first checkpoint cannot be made. */
 static bool begin_epoch(hosted_world *hosted, mu_error *error)
 {
@@ -29,7 +75,7 @@ static bool make_world(hosted_world *hosted, host_call *call, mu_error *error)
     if (!hosted_set_origin(hosted, call->state.creation.origin))
         return error_out_of_memory(error);
     world *world =
-        call->state.creation.forked != NULL ? call->state.creation.forked : budget_make_world(hosted, NULL, error);
+        call->state.creation.forked != NULL ? call->state.creation.forked : make_from_origin(hosted, NULL, error);
     call->state.creation.forked = NULL;
     hosted_set_world(hosted, world);
     return world != NULL && budget_admit_world(hosted, error);
@@ -163,7 +209,7 @@ static world *make_in_place(hosted_world *hosted, const uint64_t *seed, mu_error
     hosted_set_world(hosted, NULL);
     *error = (mu_error){0};
 
-    world *fresh = budget_make_world(hosted, seed, error);
+    world *fresh = make_from_origin(hosted, seed, error);
     if (fresh == NULL)
         recovery_lose_world(hosted, error);
     return fresh;
@@ -175,7 +221,7 @@ bool creation_reset(hosted_world *hosted, const uint64_t *seed, const mu_path *p
         return mu_refuse(error, MU_FAILED_PRECONDITION, path, "seed",
                          "an imported world resets to its snapshot, whose seed cannot change; leave the seed out");
 
-    world *fresh = budget_make_world(hosted, seed, error);
+    world *fresh = make_from_origin(hosted, seed, error);
     if (fresh == NULL && hosted->phase == PHASE_LIVE && budget_was_refused(hosted))
         fresh = make_in_place(hosted, seed, error);
     if (fresh == NULL) {

@@ -148,7 +148,7 @@ host_statistics host_get_statistics(host *host)
     memory_usage memory = memory_pool_usage(host->budget.pool);
     host_statistics totals = {
         .limits = host->options.limits,
-        .memory_bytes = memory_pool_state_bytes(host->budget.pool) + atomic_load(&host->budget.promised_bytes),
+        .memory_bytes = budget_committed_bytes(host),
         .scratch_bytes = memory.lent + memory.spare,
         .memory_refusals = memory.refusals,
         .ticks = atomic_load(&host->counters.ticks),
