@@ -1,4 +1,5 @@
-/* One binding. bindings.c has its life, binding_sync.c its transforms, and binding_events.c what it hears. */
+/* One binding. bindings.c has its life, binding_spawn.c its spawn, binding_sync.c its transforms, and
+ * binding_events.c what it hears. */
 #ifndef SIM_VIEW_BINDING_H
 #define SIM_VIEW_BINDING_H
 
@@ -28,6 +29,16 @@ struct mu_binding {
     uint32_t sent_tick;
     bool has_sent;
 };
+
+/* Returns the message. */
+static inline Pb__Vector *fill_vector(Pb__Vector *message, mu_vector vector)
+{
+    *message = *PB_DEFAULT(Vector);
+    message->x = vector.x;
+    message->y = vector.y;
+    message->z = vector.z;
+    return message;
+}
 
 /* Moves the host toward its agent, and submits the other way if that is due. */
 bool binding_sync(mu_binding *self, float seconds, mu_error *error);

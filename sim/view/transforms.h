@@ -72,4 +72,9 @@ mu_transform transform_relative(const mu_transform *parent, const mu_transform *
 /* Divides, taking a divisor of zero as one. */
 mu_vector vector_shrink(mu_vector vector, mu_vector scale);
 
+static inline bool vector_is_near(mu_vector a, mu_vector b)
+{
+    return vector_length(vector_between(a, b)) < 1e-4f;
+}
+
 #endif

@@ -14,7 +14,7 @@
 #include "sim/rules1/optimal.h"
 #include "sim/rules1/systems.h"
 #include "sim/trees/trees.h"
-#include "sim/world/engine.h"
+#include "sim/world/systems.h"
 #include "sim/world/tick.h"
 
 static const mu_extensions NO_EXTENSIONS;

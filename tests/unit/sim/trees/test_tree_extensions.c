@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "muster/extensions.h"
-#include "sim/world/engine.h"
+#include "sim/world/parts.h"
 #include "tests/support/battles.h"
 
 static bool refuse_bad(void *data, mu_parameters parameters, mu_error *error)

@@ -1,6 +1,6 @@
-/* What extensions see of a world, and their place in it. A mu_engine is the world itself under its public name. */
-#ifndef SIM_WORLD_ENGINE_H
-#define SIM_WORLD_ENGINE_H
+/* The systems that extensions add to a world. */
+#ifndef SIM_WORLD_SYSTEMS_H
+#define SIM_WORLD_SYSTEMS_H
 
 #include "sim/world/parts.h"
 
