@@ -56,7 +56,7 @@ static void fill_limits(api_limits *limits)
     limits->connections = count_or(limits->connections, 1024);
     limits->streams = count_or(limits->streams, 512);
     limits->calls = count_or(limits->calls, 8192);
-    limits->idle_seconds = count_or(limits->idle_seconds, 60);
+    limits->idle_seconds = count_or(limits->idle_seconds, API_DEFAULT_IDLE_SECONDS);
     limits->request_seconds = count_or(limits->request_seconds, 30);
     if (limits->memory_bytes != 0)
         fit_to_memory(limits);

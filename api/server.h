@@ -12,6 +12,11 @@
 
 typedef struct api_server api_server;
 
+/* The NNG sockets have the same default. */
+enum {
+    API_DEFAULT_IDLE_SECONDS = 60
+};
+
 /* A zero takes the default. */
 typedef struct api_limits {
     size_t memory_bytes;      /* the server's limit, which lowers the next four in proportion: none */

@@ -4,13 +4,13 @@
 
 #include "api/access/checks.h"
 #include "api/nng/state.h"
+#include "api/server.h"
 #include "proto/support/text.h"
 
 enum {
     DEFAULT_BYTES_PER_SECOND = 32 << 20,
     DEFAULT_MEMORY_BYTES = 1 << 30,
     DEFAULT_SUBSCRIBERS = 1024,
-    DEFAULT_IDLE_SECONDS = 60,
     STOP_SECONDS = 2
 };
 
@@ -171,7 +171,7 @@ api_publisher *api_publisher_start(const api_publisher_options *options, mu_erro
     if (options->memory_bytes == 0)
         publisher->options.memory_bytes = DEFAULT_MEMORY_BYTES;
     if (options->idle_seconds == 0)
-        publisher->options.idle_seconds = DEFAULT_IDLE_SECONDS;
+        publisher->options.idle_seconds = API_DEFAULT_IDLE_SECONDS;
     publisher->options.policy = options->policy != NULL ? options->policy : &OPEN;
     api_allowance_init(&publisher->subscribers, publisher->options.policy,
                        options->max_subscribers != 0 ? options->max_subscribers : DEFAULT_SUBSCRIBERS);

@@ -17,7 +17,7 @@ enum {
 
 size_t battle_memory_limit(unsigned worlds)
 {
-    return machine_memory_bytes("") / 4 * 3 / worlds;
+    return machine_default_memory_limit() / worlds;
 }
 
 world *battle_create(const Pb__Scenario *scenario, const world_options *options, mu_error *error)

@@ -27,13 +27,10 @@ static arena *arena_of(const routed_batch *self)
 static void fail_step(routed_batch *self, size_t index, const mu_error *error)
 {
     step_outcome *outcome = PB_NEW(arena_of(self), BatchStepWorldsResponse__Response);
-    Pb__Status *status = PB_NEW(arena_of(self), Status);
+    Pb__Status *status = host_describe_error(error, arena_of(self));
 
     if (outcome == NULL || status == NULL)
         return;
-    status->code = error->code;
-    status->status = (char *)mu_code_name(error->code);
-    status->message = arena_text(arena_of(self), error->message);
     outcome->status = status;
     self->outcomes[index] = outcome;
 }

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "sim/view/capture.h"
+
 static const float LEAST_STEP = 1e-6f;
 static const float GREATEST_STEP = 1e6f;
 
@@ -238,15 +240,6 @@ static void add_named_column(ProtobufCMessage *table, const ProtobufCFieldDescri
     (*list)[(*field_length(table, field))++] = named;
 }
 
-/* Users step through a column by its known width, so one of another width is left out, as is a column that only a later
- * release knows. */
-static bool is_usable(const ProtobufCFieldDescriptor *field, const Pb__CompactColumn *column)
-{
-    if (field == NULL)
-        return false;
-    return column->width == (strcmp(field->name, "rotation") == 0 ? 4U : strcmp(field->name, "scale") == 0 ? 3U : 1U);
-}
-
 static ProtobufCMessage *plain_table(const ProtobufCMessageDescriptor *descriptor, const compact_rows *rows,
                                      arena *memory)
 {
@@ -261,7 +254,9 @@ static ProtobufCMessage *plain_table(const ProtobufCMessageDescriptor *descripto
         const ProtobufCFieldDescriptor *field =
             protobuf_c_message_descriptor_get_field(descriptor, rows->columns[index]->field);
 
-        if (!is_usable(field, rows->columns[index]))
+        /* Users step through a column by its known width, so one of another width is left out, as is a column that
+         * only a later release knows. */
+        if (field == NULL || rows->columns[index]->width != column_width(descriptor, field))
             continue;
         if (field->type == PROTOBUF_C_TYPE_MESSAGE)
             add_named_column(table, field, rows, index, memory);

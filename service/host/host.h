@@ -36,6 +36,9 @@ typedef enum host_detail {
 /* All of a World but `streams` and the details that are not asked for. NULL without memory. */
 Pb__World *host_describe(const host_view *view, unsigned details, arena *arena);
 
+/* The error as one item of an answer carries it. NULL without memory. */
+Pb__Status *host_describe_error(const mu_error *error, arena *arena);
+
 typedef enum host_news {
     HOST_TICKED,    /* after every tick, of a step too */
     HOST_STEPPED,   /* a step has ended */

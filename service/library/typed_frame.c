@@ -149,7 +149,7 @@ static bool add_table(column_list *list, const char *table, const ProtobufCMessa
          field++) {
         const char *name = schema_field_of(descriptor, field)->json_name;
         const field_values values = field_get(columns, field);
-        const size_t width = descriptor == &pb__agent_columns__descriptor ? agent_column_width(field->id) : 1;
+        const size_t width = column_width(descriptor, field);
         const mu_column column = {table, name, values.first, values.count, field->type == PROTOBUF_C_TYPE_FLOAT};
         const bool added = field->descriptor == &pb__named_column__descriptor ? add_named(list, name, values, rows)
                                                                               : add_column(list, column, rows * width);

@@ -18,8 +18,7 @@ static void *new_columns(arena *arena, const ProtobufCMessageDescriptor *descrip
         const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
         if ((wanted & COLUMN_BIT(field->id)) == 0)
             continue;
-        size_t length =
-            (size_t)count * (descriptor == &pb__agent_columns__descriptor ? agent_column_width(field->id) : 1);
+        size_t length = (size_t)count * column_width(descriptor, field);
         *(void **)field_member(columns, field) = arena_take(arena, length, sizeof(uint32_t));
         *field_length(columns, field) = length;
     }

@@ -51,10 +51,12 @@ enum {
     STATUS_CASTING = 1 << 11,
 };
 
-/* Numbers in each row of a column. */
-static inline uint32_t agent_column_width(uint32_t column)
+/* Numbers in each row of a column of one of a frame's tables. */
+static inline uint32_t column_width(const ProtobufCMessageDescriptor *table, const ProtobufCFieldDescriptor *column)
 {
-    return column == COLUMN_ROTATION ? 4 : column == COLUMN_SCALE ? 3 : 1;
+    if (table != &pb__agent_columns__descriptor)
+        return 1;
+    return column->id == COLUMN_ROTATION ? 4 : column->id == COLUMN_SCALE ? 3 : 1;
 }
 
 /* Degrees, to within a thousandth: quicker than vec2_degrees, since a frame has a row for every agent. */

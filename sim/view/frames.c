@@ -174,11 +174,6 @@ static selection select_rows(const frame_capture *capture, const Pb__View *view,
 
 /* ---- Columns ---- */
 
-static uint32_t width_of(const ProtobufCMessage *columns, const ProtobufCFieldDescriptor *field)
-{
-    return columns->descriptor == &pb__agent_columns__descriptor ? agent_column_width(field->id) : 1;
-}
-
 static void *gather(const char *column, size_t row_bytes, const selection *chosen, arena *arena)
 {
     char *gathered = arena_take(arena, chosen->count, row_bytes);
@@ -198,7 +193,7 @@ static void *build_columns(const selection *chosen, uint32_t wanted, arena *aren
         char *column = *(char **)field_member(all, field);
         if ((wanted & COLUMN_BIT(field->id)) == 0 || column == NULL)
             continue;
-        size_t width = width_of(all, field);
+        size_t width = column_width(all->descriptor, field);
         *field_length(built, field) = chosen->count * width;
         *(void **)field_member(built, field) =
             chosen->rows == NULL ? column : gather(column, width * sizeof(uint32_t), chosen, arena);
@@ -364,7 +359,7 @@ static void *slice(const void *message, size_t part, size_t parts, arena *arena)
             *named = slice_named(*named, *field_length(columns, field), part, parts, arena);
             continue;
         }
-        size_t width = width_of(columns, field);
+        size_t width = column_width(descriptor, field);
         size_t rows = *field_length(columns, field) / width;
         if (rows > 0)
             *(uint32_t **)field_member(columns, field) += rows * part / parts * width;

@@ -77,16 +77,11 @@ static bool submit_input(hosted_world *hosted, const Pb__Input *input, input_sou
 
 static void note_refusal(host_call *call, Pb__InputResult *result, const mu_error *refusal)
 {
-    arena *arena = call->arena;
-
     pb__input_result__init(result);
-    if (is_single(call)) {
+    if (is_single(call))
         call->error = *refusal;
-    } else if ((result->error = PB_NEW(arena, Status)) != NULL) {
-        result->error->code = refusal->code;
-        result->error->status = arena_text(arena, mu_code_name(refusal->code));
-        result->error->message = arena_text(arena, refusal->message);
-    }
+    else
+        result->error = host_describe_error(refusal, call->arena);
 }
 
 /* A player must not fill the world's schedule, which every caller's delayed inputs need. */

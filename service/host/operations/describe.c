@@ -62,6 +62,18 @@ Pb__World *host_describe(const host_view *view, unsigned details, arena *arena)
     return arena->failed ? NULL : description;
 }
 
+Pb__Status *host_describe_error(const mu_error *error, arena *arena)
+{
+    Pb__Status *status = PB_NEW(arena, Status);
+
+    if (status == NULL)
+        return NULL;
+    status->code = error->code;
+    status->status = (char *)mu_code_name(error->code);
+    status->message = arena_text(arena, error->message);
+    return status;
+}
+
 static void summarise(const hosted_world *hosted, Pb__World *figures)
 {
     world *world = hosted->view.world;

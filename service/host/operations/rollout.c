@@ -1,6 +1,7 @@
 #include "service/host/operations/rollout.h"
 
 #include "api/clock.h"
+#include "service/host/host.h"
 #include "sim/core/maths.h"
 #include "sim/core/parallel.h"
 #include "sim/view/frames.h"
@@ -50,12 +51,7 @@ rollouts *rollouts_create(const Pb__RolloutRequest *request, const state_capture
 static void note_refusal(Pb__InputResult *result, const mu_error *refusal, arena *answers)
 {
     pb__input_result__init(result);
-    result->error = PB_NEW(answers, Status);
-    if (result->error == NULL)
-        return;
-    result->error->code = refusal->code;
-    result->error->status = arena_text(answers, mu_code_name(refusal->code));
-    result->error->message = arena_text(answers, refusal->message);
+    result->error = host_describe_error(refusal, answers);
 }
 
 static bool apply_inputs(const rollouts *self, rollout_lane *lane)
