@@ -3,7 +3,7 @@
 
 #include "api/call/transport.h"
 #include "api/clock.h"
-#include "api/pages.h"
+#include "api/freeing.h"
 #include "proto/support/field.h"
 
 enum {

@@ -5,7 +5,7 @@
  * size for a moment, and is bounded apart from these: see api_call_start. */
 #include "api/call/transport.h"
 #include "api/clock.h"
-#include "api/pages.h"
+#include "api/freeing.h"
 
 /* While others are being refused for memory, a large transfer gets much less time. */
 enum {

@@ -3,8 +3,8 @@
 
 #include "api/clock.h"
 #include "api/descriptors.h"
+#include "api/freeing.h"
 #include "api/grpc/exchange.h"
-#include "api/pages.h"
 
 enum {
     AWAITED_CALLS = 8,

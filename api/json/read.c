@@ -1,8 +1,8 @@
 /* From jansson's tree to a message. */
+#include "api/freeing.h"
 #include "api/json/json.h"
 #include "api/json/syntax.h"
 #include "api/json/values.h"
-#include "api/pages.h"
 
 static bool read_message(ProtobufCMessage *message, json_t *json, const api_json_slot *place);
 

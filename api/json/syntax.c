@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "api/freeing.h"
 #include "api/json/json.h"
-#include "api/pages.h"
 #include "api/text.h"
 
 /* jansson has one allocator for the process. Outside a parse it behaves as the default one does. */

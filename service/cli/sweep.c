@@ -51,11 +51,11 @@ static void report_in_order(seed_sweep *self)
     }
 }
 
-static void fight_seeds(void *context, uint32_t lane, uint32_t worker)
+static void fight_seeds(void *context, uint32_t index, uint32_t worker)
 {
     seed_sweep *self = context;
 
-    (void)lane;
+    (void)index;
     (void)worker;
     pthread_mutex_lock(&self->lock);
     while (self->error.code == MU_OK && self->started < self->plan->seeds) {
@@ -81,22 +81,22 @@ static void fight_seeds(void *context, uint32_t lane, uint32_t worker)
 bool sweep_run(const sweep_plan *plan, mu_error *error)
 {
     const mu_host *threads = &plan->battle.options.host;
-    const uint32_t lanes = plan->seeds < plan->threads ? plan->seeds : plan->threads;
+    const uint32_t at_once = plan->seeds < plan->threads ? plan->seeds : plan->threads;
     seed_sweep self = {.plan = plan, .battle = plan->battle, .waiting = calloc(plan->seeds, sizeof(seed_outcome *))};
 
     if (self.waiting == NULL)
         return error_out_of_memory(error);
     pthread_mutex_init(&self.lock, NULL);
-    self.battle.options.memory_limit = battle_memory_limit(lanes);
+    self.battle.options.memory_limit = battle_memory_limit(at_once);
     if (plan->seeds > 1)
         self.progress = progress_start("seeds", plan->seeds);
     else
         self.battle.progress = progress_start("ticks", plan->battle.until_decided ? 0 : plan->battle.ticks);
     /* With a battle for every thread, spreading a tick over them would gain nothing. */
-    if (lanes == plan->threads)
+    if (at_once == plan->threads)
         self.battle.options.host = (mu_host){.context = threads->context, .nanoseconds = threads->nanoseconds};
-    if (lanes > 1)
-        threads->parallel_for(threads->context, lanes, fight_seeds, &self);
+    if (at_once > 1)
+        threads->parallel_for(threads->context, at_once, fight_seeds, &self);
     else
         fight_seeds(&self, 0, 0);
 

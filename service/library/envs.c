@@ -13,15 +13,15 @@ enum {
     AGENTS_A_TASK = 128 /* small worlds go to a thread several at a time */
 };
 
-typedef struct env_lane {
+typedef struct env_member {
     episode episode;
     uint32_t begun; /* episodes since the set was seeded */
-} env_lane;
+} env_member;
 
 struct mu_envs {
     arena scenario;
     env_setup setup;
-    env_lane *lanes;
+    env_member *members;
     uint64_t seed;
     bool keep_ended;
     bool is_ready; /* it has been reset, and has not failed since */
@@ -65,8 +65,8 @@ static bool set_up(mu_envs *self, const char *json, const mu_envs_def *def, mu_e
     self->options = (world_options){.memory_limit = def->world.memory_limit, .extensions = def->world.extensions};
     if (scenario == NULL || !env_setup_init(&self->setup, scenario, &self->options, error))
         return false;
-    self->lanes = calloc(def->count, sizeof *self->lanes);
-    if (self->lanes == NULL)
+    self->members = calloc(def->count, sizeof *self->members);
+    if (self->members == NULL)
         return error_out_of_memory(error);
     self->setup.shape.envs = def->count;
     return start_threads(self, def, error);
@@ -95,12 +95,12 @@ void mu_envs_destroy(mu_envs *envs)
     if (envs == NULL)
         return;
     for (uint32_t index = 0; index < envs->setup.shape.envs; index++)
-        episode_free(&envs->lanes[index].episode);
+        episode_free(&envs->members[index].episode);
     if (envs->pool != NULL)
         pool_destroy(envs->pool);
     env_setup_free(&envs->setup);
     arena_clear(&envs->scenario);
-    free(envs->lanes);
+    free(envs->members);
     free(envs);
 }
 
@@ -127,17 +127,17 @@ const char *mu_envs_type(const mu_envs *envs, uint32_t index)
 
 static bool begin(mu_envs *self, uint32_t index, mu_error *error)
 {
-    env_lane *lane = &self->lanes[index];
-    const uint64_t seed = random_bits(self->seed, index, lane->begun++, RANDOM_PURPOSE('e', 'p', 's', 'd'));
+    env_member *env = &self->members[index];
+    const uint64_t seed = random_bits(self->seed, index, env->begun++, RANDOM_PURPOSE('e', 'p', 's', 'd'));
 
-    return episode_begin(&lane->episode, &self->setup, seed, &self->options, error);
+    return episode_begin(&env->episode, &self->setup, seed, &self->options, error);
 }
 
 static void observe(mu_envs *self, uint32_t index)
 {
     const mu_envs_shape *shape = &self->setup.shape;
     const mu_envs_buffers *into = self->buffers;
-    episode *played = &self->lanes[index].episode;
+    episode *played = &self->members[index].episode;
 
     episode_observe(played, (episode_view){STRETCH(into->observations, index, (size_t)shape->agents * shape->features),
                                            STRETCH(into->masks, index, (size_t)shape->agents * shape->actions),
@@ -154,13 +154,13 @@ static void observe_ending(mu_envs *self, uint32_t index)
         .state = STRETCH(self->buffers->final_states, index, shape->state_features)};
 
     if (last.observations != NULL || last.state != NULL)
-        episode_observe(&self->lanes[index].episode, last);
+        episode_observe(&self->members[index].episode, last);
 }
 
 static void report(const mu_envs *self, uint32_t index, float reward, const float parts[ENV_PARTS], uint32_t masked)
 {
     const mu_envs_buffers *into = self->buffers;
-    const episode *played = &self->lanes[index].episode;
+    const episode *played = &self->members[index].episode;
 
     PUT(into->rewards, index, reward);
     PUT(into->terminated, index, played->terminated);
@@ -176,7 +176,7 @@ static void report(const mu_envs *self, uint32_t index, float reward, const floa
 static bool step(mu_envs *self, uint32_t index, mu_error *error)
 {
     const size_t agents = self->setup.shape.agents;
-    episode *played = &self->lanes[index].episode;
+    episode *played = &self->members[index].episode;
     float parts[ENV_PARTS] = {0};
     uint32_t masked = 0;
 
@@ -236,7 +236,7 @@ bool mu_envs_reset(mu_envs *envs, const uint64_t *seed, const mu_envs_buffers *b
     if (seed != NULL) {
         envs->seed = *seed;
         for (uint32_t index = 0; index < envs->setup.shape.envs; index++)
-            envs->lanes[index].begun = 0;
+            envs->members[index].begun = 0;
     }
     return run_all(envs, NULL, NULL, buffers, error);
 }
@@ -282,5 +282,5 @@ mu_world *mu_envs_clone_world(mu_envs *envs, uint32_t index, mu_error *error)
         mu_invalid(error, NULL, "index", "is %u, but environments go from 0 to %u", index, envs->setup.shape.envs - 1);
         return NULL;
     }
-    return check_ready(envs, error) ? embedded_clone(envs->lanes[index].episode.world, &def, error) : NULL;
+    return check_ready(envs, error) ? embedded_clone(envs->members[index].episode.world, &def, error) : NULL;
 }

@@ -16,7 +16,7 @@ muster-engine_NEEDS := -ljansson -lz $(ENGINE_LIBRARIES)
 muster-engine_ABOUT := Deterministic battle worlds, in your own program
 muster_PARTS := $(filter-out $(muster_OBJECTS),$(PRODUCT))
 muster-engine_PARTS := $(call objects,$(wildcard api/json/*.c service/compact/*.c service/runtime/*.c) \
-	$(addprefix api/,buffer.c clock.c pages.c text.c))
+	$(addprefix api/,buffer.c clock.c freeing.c text.c))
 
 STATIC_LIBRARIES := $(LIBRARY_NAMES:%=$(BUILD)/lib%.a)
 SHARED_LIBRARIES := $(LIBRARY_NAMES:%=$(BUILD)/lib%.so.1)

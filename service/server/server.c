@@ -54,11 +54,11 @@ static void observe(void *context, const api_call_report *report)
     logger_note_call(self->options.logger, report);
 }
 
-static void serve_verdict(const char *complaint, api_page *page)
+static void serve_verdict(const char *reason, api_page *page)
 {
-    const char *text = complaint != NULL ? complaint : "ok\n";
+    const char *text = reason != NULL ? reason : "ok\n";
 
-    *page = (api_page){complaint != NULL ? 503 : 200, "text/plain; charset=utf-8", text, strlen(text)};
+    *page = (api_page){reason != NULL ? 503 : 200, "text/plain; charset=utf-8", text, strlen(text)};
 }
 
 static void serve_liveness(void *context, const char *path, api_page *page)
@@ -70,10 +70,10 @@ static void serve_liveness(void *context, const char *path, api_page *page)
 /* The listeners add their own reasons to these. */
 static const char *why_not_serving(const server *self)
 {
-    const char *complaint = health_why_not_ready(&self->health, clock_now_ns());
+    const char *reason = health_why_not_ready(&self->health, clock_now_ns());
 
-    if (complaint != NULL)
-        return complaint;
+    if (reason != NULL)
+        return reason;
     if (store_is_behind(self->store))
         return "the database has lost changes that this server acknowledged\n";
     return host_has_lease(self->parts.host) ? NULL : "no lease from the database\n";
@@ -81,9 +81,9 @@ static const char *why_not_serving(const server *self)
 
 static const char *why_not_ready(const server *self)
 {
-    const char *complaint = why_not_serving(self);
+    const char *reason = why_not_serving(self);
 
-    return complaint != NULL ? complaint : api_server_why_not_ready(self->parts.server);
+    return reason != NULL ? reason : api_server_why_not_ready(self->parts.server);
 }
 
 static void update_grpc_health(void *context)

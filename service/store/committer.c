@@ -15,15 +15,15 @@ struct committer {
     commit_counts counts;
 };
 
-static void fail_lane(commit_lane *lane, const mu_error *failure)
+static void fail_lane(commit_chain *chain, const mu_error *failure)
 {
-    if (atomic_load(&lane->failed))
+    if (atomic_load(&chain->failed))
         return;
-    lane->failure = *failure;
-    atomic_store(&lane->failed, true);
+    chain->failure = *failure;
+    atomic_store(&chain->failed, true);
 }
 
-/* Links the batches that have something to write. One that failed while it was being built fails its lane now, before
+/* Links the batches that have something to write. One that failed while it was being built fails its chain now, before
  * the store can see those that follow it. */
 static store_batch *gather_batches(commit *group, commit_counts *counts)
 {
@@ -34,8 +34,8 @@ static store_batch *gather_batches(commit *group, commit_counts *counts)
         store_batch *batch = &commit->batch;
 
         if (batch->outcome.code != MU_OK)
-            fail_lane(commit->lane, &batch->outcome);
-        if (atomic_load(&commit->lane->failed) || (batch->first_write == NULL && batch->action == STORE_UPDATE))
+            fail_lane(commit->chain, &batch->outcome);
+        if (atomic_load(&commit->chain->failed) || (batch->first_write == NULL && batch->action == STORE_UPDATE))
             continue;
         for (const store_write *write = batch->first_write; write != NULL; write = write->next)
             counts->bytes += write->row.size;
@@ -49,17 +49,17 @@ static store_batch *gather_batches(commit *group, commit_counts *counts)
 
 static void finish(commit *commit, commit_counts *counts)
 {
-    commit_lane *lane = commit->lane;
+    commit_chain *chain = commit->chain;
 
     if (commit->batch.outcome.code != MU_OK) {
-        fail_lane(lane, &commit->batch.outcome);
+        fail_lane(chain, &commit->batch.outcome);
         counts->failures++;
     }
-    if (atomic_load(&lane->failed))
-        commit->batch.outcome = lane->failure;
+    if (atomic_load(&chain->failed))
+        commit->batch.outcome = chain->failure;
     store_batch_clear(&commit->batch);
-    assert(atomic_load(&lane->unfinished) > 0);
-    atomic_fetch_sub(&lane->unfinished, 1);
+    assert(atomic_load(&chain->unfinished) > 0);
+    atomic_fetch_sub(&chain->unfinished, 1);
     commit->finished(commit);
 }
 
@@ -139,8 +139,8 @@ void committer_submit(committer *committer, commit *commit)
     struct commit_request *last = commit;
 
     for (struct commit_request *each = commit; each != NULL; each = each->next) {
-        assert(each->lane != NULL && each->finished != NULL);
-        atomic_fetch_add(&each->lane->unfinished, 1);
+        assert(each->chain != NULL && each->finished != NULL);
+        atomic_fetch_add(&each->chain->unfinished, 1);
         last = each;
     }
     pthread_mutex_lock(&committer->lock);

@@ -1,5 +1,4 @@
-/* What a condition can measure, one row each. A measure is NAN when there is nothing to measure, and never holds then.
- */
+/* What a condition can measure, one row each. With nothing to measure it gets NAN, and never holds. */
 #include "sim/trees/conditions.h"
 
 #include "proto/support/text.h"
@@ -13,9 +12,9 @@ static bool holds(subject *self, const Pb__Condition *condition);
 static bool check_list(const definition_check *check, Pb__Condition *const *conditions, size_t count,
                        const mu_path *path, const char *name);
 
-/* ---- Measures. Shares, times and attributes are rounded to floats, as `min` and `max` are, so that 3 of 10 is 0.3
- * ---- */
+/* ---- Measures ---- */
 
+/* Shares, times and attributes are rounded to floats, as `min` and `max` are, so that 3 of 10 is 0.3. */
 static double measure_strength(subject *self, const Pb__Condition *condition)
 {
     (void)condition;

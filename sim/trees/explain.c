@@ -47,10 +47,10 @@ static bool is_hidden(const explaining *self, uint32_t id)
 /* The goal of one who goes after another is where that other stands. */
 static const char *word_goal(const explaining *self, const goal *going)
 {
-    const attention *heed = ecs_view_get(self->agent, self->agents->columns.attention);
+    const attention *attention = ecs_view_get(self->agent, self->agents->columns.attention);
     const task *current = agents_task(self->agents, self->agent);
 
-    if (is_hidden(self, current->target) || (heed != NULL && is_hidden(self, heed->subject)))
+    if (is_hidden(self, current->target) || (attention != NULL && is_hidden(self, attention->subject)))
         return "an agent that its team does not see";
     return arena_print(self->arena, "(%.1f, %.1f)", (double)going->place.x, (double)going->place.y);
 }
@@ -80,13 +80,13 @@ static const char *word_readying(const explaining *self, uint16_t command, const
 static const char *word_activity(const explaining *self)
 {
     const agent_store *agents = self->agents;
-    const attention *heed = ecs_view_get(self->agent, agents->columns.attention);
+    const attention *attention = ecs_view_get(self->agent, agents->columns.attention);
     const goal *going = ecs_view_get(self->agent, agents->columns.goal);
     const caster *casting = ecs_view_get(self->agent, agents->columns.caster);
     const breach *breaking = going != NULL ? mu_view_get(self->agent, &BREACH) : NULL;
     const task *current = agents_task(agents, self->agent);
     const uint8_t states = agents_states(agents, self->agent);
-    mu_view other = agents_view(agents, heed != NULL ? heed->subject : 0);
+    mu_view other = agents_view(agents, attention != NULL ? attention->subject : 0);
 
     if (states & STATE_SLEEPING)
         return "asleep";
@@ -263,8 +263,8 @@ static char *assigning_session(const explaining *self)
 static void find_source(const explaining *self, const squad_member *member)
 {
     const task *current = agents_task(self->agents, self->agent);
-    const attention *heed = ecs_view_get(self->agent, self->agents->columns.attention);
-    const bool engaged = heed != NULL && mu_alive(self->agents->family, heed->subject);
+    const attention *attention = ecs_view_get(self->agent, self->agents->columns.attention);
+    const bool engaged = attention != NULL && mu_alive(self->agents->family, attention->subject);
     Pb__AgentExplanation *answer = self->answer;
 
     answer->source = current->source == TASK_ORDERED ? SOURCE(ORDER) : SOURCE(ITSELF);

@@ -3,32 +3,32 @@
 #include "sim/space/shapes.h"
 #include "sim/trees/tasks.h"
 
-/* ---- What an order is aimed at: something fixed, a query's best item, or an anchor ---- */
+/* ---- An order's target: something fixed, a query's best item, or an anchor ---- */
 
-typedef struct order_aim {
+typedef struct target_choice {
     const char *fixed_field; /* NULL unless that is set */
     const Pb__SpatialQuery *query;
     const Pb__SpatialQuery__Anchor *anchor;
-} order_aim;
+} target_choice;
 
-static bool check_aim(const definition_check *check, order_aim aim, const mu_path *path)
+static bool check_target(const definition_check *check, target_choice choice, const mu_path *path)
 {
-    const char *other = aim.fixed_field != NULL ? aim.fixed_field : "query";
+    const char *other = choice.fixed_field != NULL ? choice.fixed_field : "query";
 
-    if (aim.query != NULL && aim.fixed_field != NULL)
+    if (choice.query != NULL && choice.fixed_field != NULL)
         return mu_invalid(check->error, path, "query", "cannot go with \"%s\"; give one or the other", other);
-    if (aim.anchor != NULL && (aim.fixed_field != NULL || aim.query != NULL))
+    if (choice.anchor != NULL && (choice.fixed_field != NULL || choice.query != NULL))
         return mu_invalid(check->error, path, "anchor", "cannot go with \"%s\"; give one or the other", other);
-    if (aim.query != NULL)
-        return query_check(check->space, aim.query, check->asker, PATH_FIELD(path, "query"), check->error);
-    return query_check_anchor(aim.anchor, check->asker, PATH_FIELD(path, "anchor"), check->error);
+    if (choice.query != NULL)
+        return query_check(check->space, choice.query, check->asker, PATH_FIELD(path, "query"), check->error);
+    return query_check_anchor(choice.anchor, check->asker, PATH_FIELD(path, "anchor"), check->error);
 }
 
-/* For an aim that is a query or an anchor. */
-static bool find_aim(const task_call *call, order_aim aim, query_item *item)
+/* For a target that is a query or an anchor. */
+static bool find_target(const task_call *call, target_choice choice, query_item *item)
 {
-    if (aim.query != NULL) {
-        query_result best = subject_query(call->subject, aim.query);
+    if (choice.query != NULL) {
+        query_result best = subject_query(call->subject, choice.query);
 
         if (best.count == 0)
             return mu_fail(call->reason, MU_NOT_FOUND, "its query found nothing");
@@ -38,7 +38,7 @@ static bool find_aim(const task_call *call, order_aim aim, query_item *item)
 
     anchor found;
 
-    if (!subject_find_anchor(call->subject, aim.anchor, &found))
+    if (!subject_find_anchor(call->subject, choice.anchor, &found))
         return mu_fail(call->reason, MU_NOT_FOUND, "there is nobody at its anchor");
     *item = (query_item){found.agent.id, found.place, 0};
     return true;
@@ -46,9 +46,9 @@ static bool find_aim(const task_call *call, order_aim aim, query_item *item)
 
 /* ---- Commands ---- */
 
-static order_aim aim_of_command(const Pb__TreeTask__Command *task)
+static target_choice target_of_command(const Pb__TreeTask__Command *task)
 {
-    return (order_aim){task->target != NULL ? "target" : NULL, task->query, task->anchor};
+    return (target_choice){task->target != NULL ? "target" : NULL, task->query, task->anchor};
 }
 
 static bool check_command(const tree_checking *checking, const Pb__TreeTask *whole, const mu_path *path)
@@ -61,7 +61,7 @@ static bool check_command(const tree_checking *checking, const Pb__TreeTask *who
     if (PB_HAS(task, tag) && check->asker == ASKER_AGENT)
         return mu_invalid(check->error, path, "tag",
                           "picks among a team's or squad's agents, but this tree has no \"team\" or \"squad\"");
-    if (!check_aim(check, aim_of_command(task), path))
+    if (!check_target(check, target_of_command(task), path))
         return false;
     if (!check->against_world)
         return true;
@@ -128,7 +128,7 @@ static task_progress start_command(const task_call *call)
     Pb__Vector place = PB__VECTOR__INIT;
     query_item item = {0};
 
-    if (searches && !find_aim(call, aim_of_command(task), &item))
+    if (searches && !find_target(call, target_of_command(task), &item))
         return TASKS_FAILED;
     place.x = item.place.x;
     place.y = item.place.y;
@@ -172,9 +172,9 @@ const task_kind COMMAND_TASK = {"command", check_command, start_command, review_
 
 /* ---- Squads ---- */
 
-static order_aim aim_of_squad(const Pb__TreeTask__Squad *task)
+static target_choice target_of_squad(const Pb__TreeTask__Squad *task)
 {
-    return (order_aim){task->destination != NULL ? "destination" : NULL, task->query, task->anchor};
+    return (target_choice){task->destination != NULL ? "destination" : NULL, task->query, task->anchor};
 }
 
 static bool is_a_march(const Pb__TreeTask__Squad *task)
@@ -197,7 +197,7 @@ static bool check_squad(const tree_checking *checking, const Pb__TreeTask *whole
     if (!is_a_march(task) && !PB_HAS(task, facing) && task->formation == NULL && !gives_stance(task))
         return mu_invalid(check->error, path, NULL,
                           "changes nothing; give a destination, query, anchor, facing, formation or stance");
-    if (!check_aim(check, aim_of_squad(task), path))
+    if (!check_target(check, target_of_squad(task), path))
         return false;
     if (!check->against_world)
         return true;
@@ -232,7 +232,8 @@ static task_progress start_squad(const task_call *call)
     Pb__Vector place = PB__VECTOR__INIT;
     query_item item = {0};
 
-    if (squad == NULL || (is_a_march(task) && task->destination == NULL && !find_aim(call, aim_of_squad(task), &item)))
+    if (squad == NULL ||
+        (is_a_march(task) && task->destination == NULL && !find_target(call, target_of_squad(task), &item)))
         return TASKS_FAILED;
     place.x = item.place.x;
     place.y = item.place.y;

@@ -64,7 +64,7 @@ bool trees_signal(trees *self, const Pb__Signal *signal, const mu_path *path, ui
     return valid;
 }
 
-static bool is_the_engine_s(const char *name)
+static bool is_built_in(const char *name)
 {
     return strcmp(name, SIGNAL_WAKE) == 0 || strcmp(name, SIGNAL_ORDER_DONE) == 0 ||
            strcmp(name, SIGNAL_ORDER_FAILED) == 0;
@@ -76,7 +76,7 @@ void signals_hear(void *context, uint32_t agent, const char *name, uint32_t dela
     const run_owner owner = {agent, false};
     const uint32_t now = self->agents->clock->tick;
 
-    if (is_the_engine_s(name) || bit_for(self, run_of(self, owner), name) == 0 || delay_ticks > UINT32_MAX - now)
+    if (is_built_in(name) || bit_for(self, run_of(self, owner), name) == 0 || delay_ticks > UINT32_MAX - now)
         return;
     if (delay_ticks == 0) {
         deliver(self, owner, name);

@@ -70,7 +70,7 @@ static void set_agent(mu_binding *self, uint32_t agent)
         table_put(&set->memory, &set->by_agent, agent, self->index);
 }
 
-static void enrol(mu_binding *self)
+static void add_to_indexes(mu_binding *self)
 {
     binding_set *set = self->set;
     mu_binding *oldest = binding_set_find_player(set, self->def.player);
@@ -86,7 +86,7 @@ static void enrol(mu_binding *self)
     binding_set_listen(set);
 }
 
-static void strike_off(mu_binding *self)
+static void remove_from_indexes(mu_binding *self)
 {
     binding_set *set = self->set;
 
@@ -298,7 +298,7 @@ mu_binding *binding_set_add(binding_set *set, const mu_binding_def *def, mu_erro
     }
     mu_binding_set_spawn(self, def->spawn);
     set->all.items[set->all.count++] = self;
-    enrol(self);
+    add_to_indexes(self);
     return self;
 }
 
@@ -345,7 +345,7 @@ void mu_binding_destroy(mu_binding *binding)
     if (binding == NULL)
         return;
     binding_set *set = binding->set;
-    strike_off(binding);
+    remove_from_indexes(binding);
     binding->ended = true;
     binding->wants_spawn = false;
     set->lingering++;

@@ -423,26 +423,26 @@ static bool copy_tables(world *source, uint32_t columns, arena *arena, frame_cap
 }
 
 /* A team sees what happens to its own agents wherever they are, but its shots only while somebody watches them. */
-static bool is_visible(const agent_store *agents, const watchers *eyes, const frame_capture *capture,
+static bool is_visible(const agent_store *agents, const watchers *team_watchers, const frame_capture *capture,
                        const captured_fog *fog, capture_table table, uint32_t row)
 {
     const captured_rows *rows = &capture->tables[table];
     if (table == TABLE_AGENTS)
-        return perception_visible(eyes, agents_view(agents, rows->id[row]));
+        return perception_visible(team_watchers, agents_view(agents, rows->id[row]));
     const Pb__EffectColumns *effects = capture->whole.effects;
     bool own = table == TABLE_EFFECTS && effects->parent[row] != 0 && effects->team[row] == fog->team;
-    return own || perception_watched_at(eyes, (vec2){rows->x[row], rows->y[row]}, rows->z[row]);
+    return own || perception_watched_at(team_watchers, (vec2){rows->x[row], rows->y[row]}, rows->z[row]);
 }
 
 static void copy_fog(const agent_store *agents, uint8_t team, arena *arena, frame_capture *capture)
 {
     captured_fog *fog = &capture->fogs[capture->fog_count++];
-    const watchers *eyes = perception_watchers(agents, team, arena);
+    const watchers *team_watchers = perception_watchers(agents, team, arena);
     fog->team = team;
     for (capture_table table = 0; table < TABLE_COUNT; table++) {
         fog->visible[table] = arena_take(arena, capture->tables[table].count, sizeof(bool));
         for (uint32_t row = 0; row < capture->tables[table].count && !arena->failed; row++)
-            fog->visible[table][row] = is_visible(agents, eyes, capture, fog, table, row);
+            fog->visible[table][row] = is_visible(agents, team_watchers, capture, fog, table, row);
     }
 }
 

@@ -241,7 +241,7 @@ static const struct {
     [REQUEST_DAMAGE] = {"damage", grant_damage},     [REQUEST_IMPACT] = {"impact", grant_impact},
 };
 
-/* ---- The line ---- */
+/* ---- Waiting and applying ---- */
 
 static void grant(world *self, const change_request *asked)
 {
@@ -275,26 +275,26 @@ static void grant(world *self, const change_request *asked)
 /* Those that come of applying these wait for the next call. */
 void requests_apply(world *self)
 {
-    requests *line = &self->requests;
-    const uint32_t count = line->waiting.count;
+    requests *pending = &self->requests;
+    const uint32_t count = pending->waiting.count;
     const uint32_t revision = self->terrain->revision;
 
     if (count == 0)
         return;
     for (uint32_t index = 0; index < count && memory_yield(&self->memory); index++)
-        grant(self, line->waiting.items[index]);
-    LIST_REMOVE(&line->waiting, 0, count);
+        grant(self, pending->waiting.items[index]);
+    LIST_REMOVE(&pending->waiting, 0, count);
     if (self->terrain->revision != revision && !memory_failed(&self->memory))
         movement_evict(self->movement);
 }
 
 void requests_finish(world *self)
 {
-    requests *line = &self->requests;
+    requests *pending = &self->requests;
 
-    if (!line->in_use)
+    if (!pending->in_use)
         return;
-    for (int round = 0; line->waiting.count > 0 && !world_is_broken(self); round++) {
+    for (int round = 0; pending->waiting.count > 0 && !world_is_broken(self); round++) {
         if (round == MU_MAX_OBSERVER_DEPTH) {
             mu_fail(&self->misuse, MU_FAILED_PRECONDITION,
                     "an extension is in a loop: its changes were still asking for changes after %d rounds", round);
@@ -308,9 +308,9 @@ void requests_finish(world *self)
         return;
     squads_deal_slots(self->squads);
     self->combat->queue.requested.count = 0;
-    table_clear(&line->impacts);
-    arena_clear(&line->memory);
-    line->in_use = false;
+    table_clear(&pending->impacts);
+    arena_clear(&pending->memory);
+    pending->in_use = false;
 }
 
 void requests_destroy(world *self)
@@ -322,18 +322,18 @@ void requests_destroy(world *self)
     arena_clear(&self->requests.memory);
 }
 
-static void join_line(void *context, const void *data)
+static void add_to_waiting(void *context, const void *data)
 {
     world *self = context;
-    requests *line = &self->requests;
+    requests *pending = &self->requests;
 
-    if (!line->in_use)
-        line->memory = memory_arena(&self->memory);
-    line->in_use = true;
+    if (!pending->in_use)
+        pending->memory = memory_arena(&self->memory);
+    pending->in_use = true;
 
-    const change_request *copy = arena_copy(&line->memory, data, ((const change_request *)data)->size);
+    const change_request *copy = arena_copy(&pending->memory, data, ((const change_request *)data)->size);
     if (copy != NULL)
-        LIST_PUSH(&self->memory, &line->waiting, copy);
+        LIST_PUSH(&self->memory, &pending->waiting, copy);
 }
 
 /* ---- Asking, from any thread ---- */
@@ -365,7 +365,7 @@ static void ask(mu_queue queue, change_request *asked, const char *const texts[R
     }
     asked->size = (uint32_t)(end - (char *)asked);
     if (self != NULL)
-        mu_queue_call(queue, join_line, self, asked, asked->size);
+        mu_queue_call(queue, add_to_waiting, self, asked, asked->size);
 }
 
 void mu_queue_steer(mu_queue queue, uint32_t agent, mu_vector velocity, float seconds)

@@ -49,7 +49,7 @@ Pb__World *host_describe(const host_view *view, unsigned details, arena *arena)
     if (description == NULL)
         return NULL;
     describe_hosting(hosted, description);
-    describe_names(&hosted->record, view->settings, recovery_complaint(hosted), arena, description);
+    describe_names(&hosted->record, view->settings, recovery_shown_failure(hosted), arena, description);
     if (view->world == NULL)
         return description;
     world_describe(view->world, false, arena, description);
@@ -100,8 +100,8 @@ void summary_publish(hosted_world *hosted)
     budget_count(hosted);
     pthread_mutex_lock(&summary->lock);
     summary->settings = hosted->view.settings;
-    if (recovery_complaint(hosted)->code != MU_OK || summary->failure.code != MU_OK)
-        summary->failure = *recovery_complaint(hosted);
+    if (recovery_shown_failure(hosted)->code != MU_OK || summary->failure.code != MU_OK)
+        summary->failure = *recovery_shown_failure(hosted);
     /* While it waits for its store, it is listed as it last was. */
     bool keeps_figures = recovery_awaits_store(hosted) && summary->figures.state != PB__WORLD__STATE__STATE_UNSPECIFIED;
     if (hosted->view.world != NULL || (hosted->phase == PHASE_FAILED && !keeps_figures))

@@ -255,7 +255,7 @@ static bool send_news(const hosted_world *hosted, follower_feed *self, mu_error 
     return true;
 }
 
-static bool heed_signals(hosted_world *hosted, follower_feed *self, mu_error *error)
+static bool handle_signals(hosted_world *hosted, follower_feed *self, mu_error *error)
 {
     unsigned signals = atomic_exchange(&self->follower->signals, 0);
 
@@ -278,7 +278,7 @@ void followers_serve(hosted_world *hosted, int64_t now_ns)
     for (follower_feed **link = &hosted->followers.first; *link != NULL;) {
         follower_feed *each = *link;
 
-        if (!heed_signals(hosted, each, &error) || (hosted->view.world != NULL && !send_news(hosted, each, &error))) {
+        if (!handle_signals(hosted, each, &error) || (hosted->view.world != NULL && !send_news(hosted, each, &error))) {
             close_feed(hosted, link, &error);
             continue;
         }

@@ -10,13 +10,13 @@
 #define ROUND_NS (2 * MILLISECOND_NS)
 
 /* Plays one rollout after another. */
-typedef struct rollout_lane {
+typedef struct rollout_runner {
     world *copy; /* NULL between two */
     uint32_t index;
     uint32_t ticks_left;
     arena answers;
     mu_error error;
-} rollout_lane;
+} rollout_runner;
 
 struct rollouts {
     const Pb__RolloutRequest *request;
@@ -24,17 +24,17 @@ struct rollouts {
     world_options options;
     Pb__RolloutResponse *response;
     arena *arena;
-    rollout_lane *lanes;
-    uint32_t lane_count;
+    rollout_runner *runners;
+    uint32_t runner_count;
     atomic_uint started;
 };
 
 rollouts *rollouts_create(const Pb__RolloutRequest *request, const state_capture *capture, const world_options *options,
                           uint32_t at_once, arena *arena)
 {
-    const uint32_t lane_count = min_u32(at_once, (uint32_t)request->n_rollouts);
+    const uint32_t runner_count = min_u32(at_once, (uint32_t)request->n_rollouts);
     rollouts *self = ARENA_NEW(arena, rollouts, 1);
-    rollout_lane *lanes = ARENA_NEW(arena, rollout_lane, lane_count);
+    rollout_runner *runners = ARENA_NEW(arena, rollout_runner, runner_count);
     Pb__RolloutResponse *response = PB_NEW(arena, RolloutResponse);
     Pb__RolloutResponse__Outcome **outcomes = PB_NEW_LIST(arena, RolloutResponse__Outcome, request->n_rollouts);
 
@@ -42,9 +42,9 @@ rollouts *rollouts_create(const Pb__RolloutRequest *request, const state_capture
         return NULL;
     response->outcomes = outcomes;
     response->n_outcomes = request->n_rollouts;
-    *self = (rollouts){request, capture, *options, response, arena, lanes, lane_count};
-    for (uint32_t lane = 0; lane < lane_count; lane++)
-        lanes[lane].answers = (struct arena){.source = options->copy_source};
+    *self = (rollouts){request, capture, *options, response, arena, runners, runner_count};
+    for (uint32_t runner = 0; runner < runner_count; runner++)
+        runners[runner].answers = (struct arena){.source = options->copy_source};
     return self;
 }
 
@@ -54,89 +54,89 @@ static void note_refusal(Pb__InputResult *result, const mu_error *refusal, arena
     result->error = host_describe_error(refusal, answers);
 }
 
-static bool apply_inputs(const rollouts *self, rollout_lane *lane)
+static bool apply_inputs(const rollouts *self, rollout_runner *runner)
 {
-    const Pb__RolloutRequest__Rollout *wanted = self->request->rollouts[lane->index];
-    Pb__RolloutResponse__Outcome *outcome = self->response->outcomes[lane->index];
+    const Pb__RolloutRequest__Rollout *wanted = self->request->rollouts[runner->index];
+    Pb__RolloutResponse__Outcome *outcome = self->response->outcomes[runner->index];
     boundary_work work = {0};
 
-    outcome->results = PB_NEW_LIST(&lane->answers, InputResult, wanted->n_inputs);
-    if (lane->answers.failed)
-        return error_out_of_memory(&lane->error);
+    outcome->results = PB_NEW_LIST(&runner->answers, InputResult, wanted->n_inputs);
+    if (runner->answers.failed)
+        return error_out_of_memory(&runner->error);
     outcome->n_results = wanted->n_inputs;
-    for (size_t at = 0; at < wanted->n_inputs && !world_is_broken(lane->copy); at++) {
-        const input_source source = {PATH_ITEM(PATH_ITEM(NULL, "rollouts", lane->index), "inputs", at), false};
+    for (size_t at = 0; at < wanted->n_inputs && !world_is_broken(runner->copy); at++) {
+        const input_source source = {PATH_ITEM(PATH_ITEM(NULL, "rollouts", runner->index), "inputs", at), false};
         mu_error refusal;
 
-        if (!world_charge_work(lane->copy, wanted->inputs[at], &work, source.path, &refusal) ||
-            !world_submit(lane->copy, wanted->inputs[at], source, &lane->answers, outcome->results[at], &refusal))
-            note_refusal(outcome->results[at], &refusal, &lane->answers);
+        if (!world_charge_work(runner->copy, wanted->inputs[at], &work, source.path, &refusal) ||
+            !world_submit(runner->copy, wanted->inputs[at], source, &runner->answers, outcome->results[at], &refusal))
+            note_refusal(outcome->results[at], &refusal, &runner->answers);
     }
-    return world_check_sound(lane->copy, &lane->error);
+    return world_check_sound(runner->copy, &runner->error);
 }
 
 /* False if none is left, or on failure. */
-static bool begin_next(rollouts *self, rollout_lane *lane)
+static bool begin_next(rollouts *self, rollout_runner *runner)
 {
-    lane->index = atomic_fetch_add(&self->started, 1);
-    if (lane->index >= self->request->n_rollouts)
+    runner->index = atomic_fetch_add(&self->started, 1);
+    if (runner->index >= self->request->n_rollouts)
         return false;
 
-    const Pb__RolloutRequest__Rollout *wanted = self->request->rollouts[lane->index];
-    lane->ticks_left = wanted->ticks;
-    lane->copy = world_from_capture(self->capture, &self->options, &lane->error);
-    if (lane->copy == NULL)
+    const Pb__RolloutRequest__Rollout *wanted = self->request->rollouts[runner->index];
+    runner->ticks_left = wanted->ticks;
+    runner->copy = world_from_capture(self->capture, &self->options, &runner->error);
+    if (runner->copy == NULL)
         return false;
     if (PB_HAS(wanted, seed))
-        world_reseed(lane->copy, wanted->seed);
-    return apply_inputs(self, lane);
+        world_reseed(runner->copy, wanted->seed);
+    return apply_inputs(self, runner);
 }
 
-static bool conclude(const rollouts *self, rollout_lane *lane)
+static bool conclude(const rollouts *self, rollout_runner *runner)
 {
-    Pb__RolloutResponse__Outcome *outcome = self->response->outcomes[lane->index];
+    Pb__RolloutResponse__Outcome *outcome = self->response->outcomes[runner->index];
 
-    outcome->world = PB_NEW(&lane->answers, World);
+    outcome->world = PB_NEW(&runner->answers, World);
     if (outcome->world != NULL)
-        world_describe(lane->copy, true, &lane->answers, outcome->world);
+        world_describe(runner->copy, true, &runner->answers, outcome->world);
     if (self->request->view != NULL)
-        outcome->frame = frames_take(lane->copy, self->request->view, &lane->answers);
-    world_destroy(lane->copy);
-    lane->copy = NULL;
-    return !lane->answers.failed || error_out_of_memory(&lane->error);
+        outcome->frame = frames_take(runner->copy, self->request->view, &runner->answers);
+    world_destroy(runner->copy);
+    runner->copy = NULL;
+    return !runner->answers.failed || error_out_of_memory(&runner->error);
 }
 
 static void play_round(void *context, uint32_t index, uint32_t worker)
 {
     rollouts *self = context;
-    rollout_lane *lane = &self->lanes[index];
+    rollout_runner *runner = &self->runners[index];
     const int64_t until_ns = clock_now_ns() + ROUND_NS;
     bool going = true;
 
     (void)worker;
     while (going && clock_now_ns() < until_ns) {
-        if (lane->copy == NULL) {
-            going = begin_next(self, lane);
-        } else if (lane->ticks_left == 0 || world_is_decided(lane->copy)) {
-            going = conclude(self, lane);
+        if (runner->copy == NULL) {
+            going = begin_next(self, runner);
+        } else if (runner->ticks_left == 0 || world_is_decided(runner->copy)) {
+            going = conclude(self, runner);
         } else {
-            lane->ticks_left--;
-            going = world_tick(lane->copy, &lane->error);
+            runner->ticks_left--;
+            going = world_tick(runner->copy, &runner->error);
         }
     }
 }
 
 bool rollouts_advance(rollouts *self, mu_error *error)
 {
-    parallel_for(&self->options.host, self->lane_count, play_round, self);
+    parallel_for(&self->options.host, self->runner_count, play_round, self);
 
     bool is_over = atomic_load(&self->started) >= self->request->n_rollouts;
-    for (const rollout_lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
-        if (lane->error.code != MU_OK) {
-            *error = lane->error;
+    for (const rollout_runner *runner = self->runners; runner < self->runners + self->runner_count; runner++) {
+        if (runner->error.code != MU_OK) {
+            *error = runner->error;
             return true;
         }
-        if (lane->copy != NULL)
+        if (runner->copy != NULL)
             is_over = false;
     }
     return is_over;
@@ -144,11 +144,11 @@ bool rollouts_advance(rollouts *self, mu_error *error)
 
 Pb__RolloutResponse *rollouts_finish(rollouts *self)
 {
-    for (rollout_lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
-        world_destroy(lane->copy);
-        lane->copy = NULL;
-        lane->answers.failed = false; /* Its error has been reported. */
-        arena_absorb(self->arena, &lane->answers);
+    for (rollout_runner *runner = self->runners; runner < self->runners + self->runner_count; runner++) {
+        world_destroy(runner->copy);
+        runner->copy = NULL;
+        runner->answers.failed = false; /* Its error has been reported. */
+        arena_absorb(self->arena, &runner->answers);
     }
     return self->response;
 }

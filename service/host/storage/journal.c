@@ -53,14 +53,14 @@ uint64_t journal_position(const hosted_world *hosted)
 
 const mu_error *journal_failure(const hosted_world *hosted)
 {
-    const commit_lane *lane = &hosted->journal.lane;
+    const commit_chain *chain = &hosted->journal.chain;
 
-    return atomic_load(&lane->failed) ? &lane->failure : NULL;
+    return atomic_load(&chain->failed) ? &chain->failure : NULL;
 }
 
 void journal_clear_failure(hosted_world *hosted)
 {
-    atomic_store(&hosted->journal.lane.failed, false);
+    atomic_store(&hosted->journal.chain.failed, false);
 }
 
 static void add_entry(hosted_world *hosted, ProtobufCBinaryData part)
@@ -184,7 +184,7 @@ static void submit(hosted_world *hosted, commit *commit, void (*finished)(struct
 
     commit->batch = journal->batch;
     commit->batch.world = hosted->record;
-    commit->lane = &journal->lane;
+    commit->chain = &journal->chain;
     commit->finished = finished;
     journal->batch = (store_batch){0};
     journal->is_urgent = false;
@@ -266,7 +266,7 @@ void journal_delete_then(hosted_world *hosted, commit *key, outcome_handler *the
 
     assert(hosted->phase == PHASE_DELETING);
     if (key != NULL) {
-        key->lane = &journal->lane;
+        key->chain = &journal->chain;
         key->batch.deletion = &journal->awaited.commit.batch;
     }
     journal->batch.action = hosted->stored ? STORE_DELETE : STORE_UPDATE;
@@ -293,7 +293,7 @@ static bool needs_commit(hosted_world *hosted, int64_t now_ns)
 
     return progress_is_due(hosted, now_ns) || journal->is_urgent ||
            ((is_shown || is_still) && head_has_moved(hosted)) ||
-           (is_shown && (journal->batch.first_write != NULL || !commit_lane_is_settled(&journal->lane)));
+           (is_shown && (journal->batch.first_write != NULL || !commit_chain_is_settled(&journal->chain)));
 }
 
 /* Only a live world has changes to store. Whatever takes it out of that phase has flushed them first. */

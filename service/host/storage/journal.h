@@ -19,7 +19,7 @@ typedef struct awaited_commit {
 typedef struct journal {
     store_batch batch; /* not submitted yet */
     bool is_urgent;    /* the batch should not wait for a caller */
-    commit_lane lane;
+    commit_chain chain;
     awaited_commit awaited;
     Pb__StoredHead head; /* as last written */
     uint64_t next_position;

@@ -443,7 +443,7 @@ void recovery_explain_shortage(hosted_world *hosted, mu_error *error)
             hosted->stored ? ", so it went back to what is stored and paused; make room, or ask less of it" : "");
 }
 
-const mu_error *recovery_complaint(const hosted_world *hosted)
+const mu_error *recovery_shown_failure(const hosted_world *hosted)
 {
     return hosted->failure.code != MU_OK ? &hosted->failure : &hosted->recovery.shortage;
 }

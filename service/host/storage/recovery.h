@@ -45,7 +45,7 @@ void recovery_lose_world(hosted_world *hosted, const mu_error *cause);
 void recovery_explain_shortage(hosted_world *hosted, mu_error *error);
 
 /* What World.failure shows. Its code is MU_OK if there is nothing. */
-const mu_error *recovery_complaint(const hosted_world *hosted);
+const mu_error *recovery_shown_failure(const hosted_world *hosted);
 void recovery_forget_pause(hosted_world *hosted);
 
 /* Tries the load or the probe again. */

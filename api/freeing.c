@@ -1,4 +1,4 @@
-#include "api/pages.h"
+#include "api/freeing.h"
 
 #include <malloc.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* Freeing that also gives the memory back to the system. malloc keeps up to 64 MiB of what each thread has freed, for
  * the next tick or frame; a large request is rare, and must not leave the process that much larger. */
-#ifndef API_PAGES_H
-#define API_PAGES_H
+#ifndef API_FREEING_H
+#define API_FREEING_H
 
 #include "api/buffer.h"
 #include "proto/support/arena.h"
