@@ -8,6 +8,7 @@
 #include "sim/combat/impacts.h"
 #include "sim/ecs/access.h"
 #include "sim/movement/squads/march.h"
+#include "sim/trees/trees.h"
 #include "sim/world/inputs/kinds.h"
 #include "sim/world/parts.h"
 
@@ -119,6 +120,7 @@ static bool grant_spawn(granting *self)
     spawn.launch_velocity = launch.x != 0 || launch.y != 0 || launch.z != 0 ? &launch : NULL;
     PB_SET(&spawn, count, max_u32(asked->count, 1));
     if (!message_check(&spawn, NULL, self->error) ||
+        !trees_check_spawn(self->world->trees, &spawn, NULL, self->error) ||
         !spawner_spawn(&self->world->spawner, &spawn, NULL, &first_id, &count, self->error))
         return false;
     if (asked->spawned != NULL)

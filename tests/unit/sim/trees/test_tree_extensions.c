@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "muster/extensions.h"
+#include "muster/systems.h"
 #include "sim/world/parts.h"
 #include "tests/support/battles.h"
 
@@ -152,4 +153,21 @@ TEST(an_extension_signals_the_trees_of_a_team_or_a_squad)
     test_step(battle, 2);
     CHECK_TEXT(((Pb__StateTree *)test_read(battle, METHOD_GET_STATE_TREE, "{'id': 'part'}"))->state, "heard");
     CHECK_TEXT(test_agent(battle, 1)->state, "wait");
+}
+
+TEST(an_extension_cannot_spawn_a_template_whose_tree_is_missing)
+{
+    world *battle = with_trees(2, "{'id': 't', " LISTENING "}");
+    const mu_queue queue = mu_ecs_queue(mu_engine_ecs(world_engine(battle)), 0, 0);
+
+    test_input(battle, "{'putTemplate': {'id': 'b', 'health': {}, 'stateTree': 'missing'}}");
+    mu_queue_spawn(queue, &(mu_spawn){"b", .at = {20, 20, 0}});
+    mu_queue_spawn(queue, &(mu_spawn){"a", .at = {30, 30, 0}});
+    test_step(battle, 3);
+
+    const Pb__ListEventsResponse *rejected = test_read(battle, METHOD_LIST_EVENTS, "{'type': ['INPUT_REJECTED']}");
+    REQUIRE(rejected->n_events == 1);
+    CHECK_CONTAINS(rejected->events[0]->detail, "has the stateTree \"missing\"");
+    CHECK(world_agent_count(battle) == 3);
+    CHECK_TEXT(test_agent(battle, 3)->state, "wait");
 }
