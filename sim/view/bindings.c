@@ -171,6 +171,12 @@ static bool has_lost_agent(const mu_binding *self)
            strcmp(binding_keys_name(&self->set->world->agents->keys, self->agent, &BINDING_KEY), self->def.key) != 0;
 }
 
+/* An input has taken its key from its living agent since the last sync, so that may be somebody else's by now. */
+static bool has_lost_living_agent(const mu_binding *self)
+{
+    return has_lost_agent(self) && mu_alive(self->set->world->agents->family, self->agent);
+}
+
 static void forget_dead_agent(mu_binding *self)
 {
     if (has_lost_agent(self))
@@ -329,7 +335,7 @@ static void finish_ending(mu_binding *self)
 {
     binding_set *set = self->set;
 
-    if (self->agent != 0)
+    if (self->agent != 0 && !has_lost_living_agent(self))
         let_go(self);
     set_agent(self, 0);
     if (self->asked)
@@ -410,7 +416,7 @@ static bool sync_one(mu_binding *self, float seconds, mu_error *error)
     if (!self->has_offset && self->def.actor != NULL)
         self->offset = transform_relative(self->def.actor, self->def.component);
     self->has_offset = true;
-    bool synced = binding_sync(self, seconds, error);
+    bool synced = self->was_lost || binding_sync(self, seconds, error);
     bool is_news = !self->announced;
     self->announced = true;
     self->spawned_here = false;

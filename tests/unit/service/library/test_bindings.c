@@ -134,6 +134,37 @@ TEST(a_pooled_agent_is_let_go_and_taken_over)
     CHECK_TEXT(agent_of(game, 1).binding_key, "next");
 }
 
+static void give_first_agent_away(scene *self)
+{
+    static const char CHANGE[] = "{\"update\": {\"agents\": {\"ids\": [1]}, \"bindingKey\": \"other\"}}";
+
+    REQUIRE(mu_world_submit(self->world, CHANGE, NULL) != NULL);
+}
+
+TEST(ending_a_binding_leaves_an_agent_that_has_just_got_another_key)
+{
+    for (int keeps = 0; keeps < 2; keeps++) {
+        scene *game = new_scene();
+        mu_binding *binding = bind_to(game, (mu_binding_def){.template_id = "soldier", .keep_agent = keeps});
+        give_first_agent_away(game);
+        mu_binding_destroy(binding);
+        REQUIRE(agent_of(game, 1).id == 1);
+        CHECK_TEXT(agent_of(game, 1).binding_key, "other");
+    }
+}
+
+TEST(a_binding_does_not_drive_an_agent_that_has_just_got_another_key)
+{
+    scene *game = new_scene();
+    mu_binding *binding = bind_to(game, (mu_binding_def){.template_id = "soldier", .location = MU_COMPONENT_TO_ENTITY});
+    REQUIRE(mu_world_step(game->world, 1, NULL));
+    give_first_agent_away(game);
+    game->component.location = (mu_vector){40, 40, 0};
+    sync_scene(game);
+    CHECK_AT(agent_of(game, 1).transform.location, 12, 10, 0);
+    CHECK_EQUAL(mu_binding_agent(binding), 0);
+}
+
 TEST(entity_to_actor_keeps_the_offset_and_entity_to_component_leaves_the_actor)
 {
     scene *game = new_scene();
