@@ -434,6 +434,18 @@ static void on_combat(void *context, mu_binding *binding, const mu_combat_event 
         (number){lives ? victim.transform.location : self->actor.location, 0, (int)lroundf(event->amount)};
 }
 
+/* A player's token defines nothing, so its server must have the template already. */
+static bool define_hero(const game *self, mu_error *error)
+{
+    if (mu_world_read(self->world, "GetTemplate", "{\"id\": \"hero\"}", NULL) != NULL)
+        return true;
+    for (size_t i = 0; i < sizeof HERO_DEFINITIONS / sizeof *HERO_DEFINITIONS; i++) {
+        if (mu_world_submit(self->world, HERO_DEFINITIONS[i], error) == NULL)
+            return false;
+    }
+    return true;
+}
+
 /* The hero starts by the first of its team, or else wherever anybody is. */
 static bool bind_hero(game *self, mu_error *error)
 {
@@ -447,11 +459,8 @@ static bool bind_hero(game *self, mu_error *error)
     self->home.z = mu_engine_ground(engine, self->home.x, self->home.y);
     self->actor.location = self->camera = self->home;
 
-    /* A player's token defines nothing, so its server must have these already. */
-    if (strstr(mu_world_read(self->world, "ListTemplates", NULL, NULL), "\"hero\"") == NULL)
-        for (size_t i = 0; i < sizeof HERO_DEFINITIONS / sizeof *HERO_DEFINITIONS; i++)
-            if (mu_world_submit(self->world, HERO_DEFINITIONS[i], error) == NULL)
-                return false;
+    if (!define_hero(self, error))
+        return false;
     self->hero = mu_binding_create(self->world,
                                    &(mu_binding_def){.key = "viewer-hero",
                                                      .template_id = "hero",

@@ -132,6 +132,16 @@ def test_the_viewer_draws_a_hero_who_runs_into_a_battle(viewer, tmp_path):
     assert len(colours) > 200
 
 
+def test_the_viewer_defines_its_hero_where_another_template_only_mentions_one(viewer):
+    with Server() as server:
+        scenario = example("ford", running=True)
+        scenario.setdefault("templates", []).append({"id": "statue", "visual": {"mesh": "hero"}})
+        world = server.create(scenario)
+        done = viewer("--follow", server.grpc_address, "ford", "--frames", 60)
+        heroes = [agent["template"] for agent in world.all("agents") if agent["bindingKey"] == "viewer-hero"]
+    assert (done.stderr, heroes) == ("", ["hero"])
+
+
 def test_the_viewer_drives_a_hero_on_a_server(viewer, tmp_path):
     with Server() as server:
         world = server.create(example("ford", running=True))
