@@ -77,8 +77,8 @@ size_t api_stream_backlog(api_call *call);
 void api_stream_hurry(api_call *call);
 
 /* Whether the stream may open, when streams together hold `used` of something that cannot be counted by token. A token
- * is refused once that passes its share of `limit`; but where there are several tokens, not for its first two streams.
- */
+ * is refused once that passes its share of `limit`; but where there are several tokens, not for its
+ * first two streams. */
 bool api_stream_may_draw_on(const api_call *call, uint64_t used, uint64_t limit);
 
 /* Finishes the call with success once the backlog is written. api_call_fail also lets the backlog go first. */

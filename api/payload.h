@@ -23,8 +23,8 @@ arena *api_payload_arena(api_payload *payload);
 bool api_payload_add(api_payload *payload, const ProtobufCMessage *message, uint64_t event_id);
 
 /* An event's id is a bare number that programs read, and says nothing of which timeline it counts in. So an EventSource
- * is also sent that number with `timeline` zeros in front, outside any event, and sends that back when it reconnects.
- */
+ * is also sent that number with `timeline` zeros in front, outside any event, and sends that back
+ * when it reconnects. */
 enum {
     API_TIMELINES = 64
 };

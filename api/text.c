@@ -141,8 +141,8 @@ static bool decode(const char *text, size_t size, api_buffer *out, mu_error *err
     return check_utf8(out->data + start, out->size - start, error);
 }
 
-/* Text in any encoding has almost no control characters but white space. Other data has one in every ten bytes or more.
- */
+/* Text in any encoding has almost no control characters but white space. Other data has one in every ten
+ * bytes or more. */
 static bool is_binary(const char *text, size_t size)
 {
     size_t controls = 0;

@@ -45,8 +45,8 @@ static void encode_event(api_buffer *out, const ProtobufCMessage *message, uint6
     api_buffer_add_text(out, "\n\n");
 }
 
-/* It starts as a comment, as a heartbeat does, and has no data. So it is no event, and only sets the id to resume by.
- */
+/* It starts as a comment, as a heartbeat does, and has no data. So it is no event, and only sets the id
+ * to resume by. */
 static void encode_resumption(api_buffer *out, uint64_t event_id, uint32_t timeline)
 {
     char digits[API_NUMBER_SIZE];

@@ -18,7 +18,7 @@ static api_allowance *allowance_for(const api_call *call, size_t size)
     return size > API_INLINE_BYTES ? &call->server->large_transfers : &call->server->small_transfers;
 }
 
-bool api_refuse_for_memory(const api_allowance *allowance, api_verdict verdict, mu_error *error)
+static bool refuse_for_memory(const api_allowance *allowance, api_verdict verdict, mu_error *error)
 {
     if (verdict == API_OVER_SHARE)
         return mu_fail(
@@ -35,7 +35,7 @@ bool api_call_claim_memory(api_call *call, size_t size, mu_error *error)
     api_allowance *allowance = allowance_for(call, size);
     const api_verdict verdict = api_claim_take(&call->memory_claim, allowance, call->rights, size);
 
-    return verdict == API_GRANTED || api_refuse_for_memory(allowance, verdict, error);
+    return verdict == API_GRANTED || refuse_for_memory(allowance, verdict, error);
 }
 
 bool api_call_check_body_size(const api_call *call, size_t size, mu_error *error)

@@ -167,12 +167,9 @@ void api_call_free_body(api_call *call);
 /* Makes the call's claim so many bytes. */
 bool api_call_claim_memory(api_call *call, size_t size, mu_error *error);
 
-/* Claims all that the call holds with its answer. A small answer is never refused, nor that of a change that is made.
- */
+/* Claims all that the call holds with its answer. A small answer is never refused, nor that of a change
+ * that is made. */
 bool api_call_claim_answer(api_call *call, mu_error *error);
-
-/* Returns false. */
-bool api_refuse_for_memory(const api_allowance *allowance, api_verdict verdict, mu_error *error);
 
 /* Whether a caller that has taken this long over so many bytes is past the request timeout. */
 bool api_call_is_too_slow(const api_call *call, double seconds, size_t bytes);

@@ -112,8 +112,8 @@ static rpc_socket *find_socket(const rpc_exchange *exchange, rpc_socket *sockets
     return NULL;
 }
 
-/* A connection that carries the calls of several tokens, as a proxy's does, is kept if any of them is within its share.
- */
+/* A connection that carries the calls of several tokens, as a proxy's does, is kept if any of them is
+ * within its share. */
 static void mark_busy(const api_grpc *grpc, rpc_socket *sockets, size_t count)
 {
     const api_server_options *options = &grpc->server->options;

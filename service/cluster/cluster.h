@@ -34,8 +34,8 @@ void cluster_dispatch(cluster *self, api_call *caller);
 bool cluster_reserve(cluster *self, const char *id, mu_error *error);
 void cluster_unreserve(cluster *self);
 
-/* Asks for no more worlds, and serves for so long. After that, calls for this node's worlds wait for their next owner.
- */
+/* Asks for no more worlds, and serves for so long. After that, calls for this node's worlds wait for
+ * their next owner. */
 void cluster_drain(cluster *self, uint32_t seconds);
 
 /* Gives up the lease, and goes on forwarding until the other nodes have had time to see that. */

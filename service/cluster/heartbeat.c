@@ -71,8 +71,8 @@ static void note_failure(cluster *self, const mu_error *error)
     host_end_lease(self->host, true);
 }
 
-/* The lease is counted from before the request, and a tenth short, so that it ends here before it does in the database.
- */
+/* The lease is counted from before the request, and a tenth short, so that it ends here before it does
+ * in the database. */
 bool heartbeat_renew(cluster *self, mu_error *error)
 {
     const int64_t start_ns = clock_now_ns();

@@ -1,8 +1,8 @@
 /* A routed call's calls to nodes, made with the caller's own token. */
 #include "service/cluster/routed_call.h"
 
-/* Messages on their way to a caller. Beyond this the owner is left to hold the rest, as for a slow reader of its own.
- */
+/* Messages on their way to a caller. Beyond this the owner is left to hold the rest, as for a slow reader
+ * of its own. */
 #define STREAM_WINDOW 4
 
 static void on_left(void *context, api_call *caller)

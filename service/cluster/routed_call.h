@@ -54,8 +54,8 @@ void routed_begin(cluster *cluster, exchange *call, size_t size, routed_step *at
 void routed_on_directory(routed_call *self, routed_step *step);
 void routed_on_worker(routed_call *self, routed_step *step);
 
-/* Makes another attempt shortly. False, with the routed call still the caller's, if its time is up or it was forwarded.
- */
+/* Makes another attempt shortly. False, with the routed call still the caller's, if its time is up or
+ * it was forwarded. */
 bool routed_retry(routed_call *self);
 
 /* The same, or else fails the call as between nodes. */

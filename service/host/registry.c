@@ -230,8 +230,8 @@ bool host_fail_as_unknown(const char *id, mu_error *error)
     return mu_refuse(error, MU_NOT_FOUND, NULL, "world", "there is no world \"%.64s\"", id);
 }
 
-/* Under the lock. False if the call is over. `found` gets the world to post it to, with a reference, if there is one.
- */
+/* Under the lock. False if the call is over. `found` gets the world to post it to, with a reference, if
+ * there is one. */
 static bool route(host *host, host_call *call, hosted_world **found)
 {
     call_state *state = &call->state;

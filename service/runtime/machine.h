@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-/* `root` is "" for the real /proc and /sys, or a folder that stands in for them. Both cgroup versions are understood.
- */
+/* `root` is "" for the real /proc and /sys, or a folder that stands in for them. Both cgroup
+ * versions are understood. */
 
 /* The processors in the process's affinity, or its cgroup's quota rounded up if that is fewer. */
 unsigned machine_processors(const char *root);

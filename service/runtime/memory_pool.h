@@ -17,8 +17,8 @@
 typedef struct memory_pool memory_pool;
 
 /* How far a share may fill the pool. An asker must leave free an eighth of what it would then hold, so the largest runs
- * out first, and smaller ones go on. To grow its state it must also leave room for the largest recent tick's scratch.
- */
+ * out first, and smaller ones go on. To grow its state it must also leave room for the largest
+ * recent tick's scratch. */
 typedef enum memory_priority {
     MEMORY_FOR_WORLDS,
     MEMORY_FOR_NEW_WORLDS, /* only to memory_pool_admission_limit, so that they cannot crowd out those that run */
@@ -80,8 +80,8 @@ void memory_share_begin_turn(memory_share *share);
 void memory_share_end_turn(memory_share *share);
 
 /* Sets aside, for this turn, rather more than was borrowed in the last ones that did so. False if that does not fit
- * until others have given back theirs. The first share to be told so is served first, as long as it asks in every turn.
- */
+ * until others have given back theirs. The first share to be told so is served first, as long as it asks
+ * in every turn. */
 bool memory_share_reserve(memory_share *share, size_t held);
 
 /* Stops counting what a turn has counted ahead for the heap. Its end does this too. */

@@ -170,7 +170,7 @@ void feed_admit(feed *self, reader *newcomer, struct reader_list *list, const ap
     api_stream_begin(newcomer->caller);
 }
 
-void feed_dismiss(reader *leaver, const mu_error *reason)
+static void dismiss(reader *leaver, const mu_error *reason)
 {
     assert(leaver->list != NULL);
     TAILQ_REMOVE(leaver->list, leaver, neighbours);
@@ -182,7 +182,7 @@ void feed_dismiss(reader *leaver, const mu_error *reason)
 void feed_dismiss_all(struct reader_list *list, const mu_error *reason)
 {
     while (!TAILQ_EMPTY(list))
-        feed_dismiss(TAILQ_FIRST(list), reason);
+        dismiss(TAILQ_FIRST(list), reason);
 }
 
 void feed_hurry_if_over_limit(const feed *self, const struct reader_list *list)
@@ -201,7 +201,7 @@ void feed_reader_left(void *context, api_call *caller)
     (void)caller;
     pthread_mutex_lock(&leaver->feed->lock);
     if (leaver->list != NULL)
-        feed_dismiss(leaver, &LEFT);
+        dismiss(leaver, &LEFT);
     pthread_mutex_unlock(&leaver->feed->lock);
 }
 

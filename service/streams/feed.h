@@ -103,7 +103,6 @@ void feed_join(streams *owner, const char *id, api_call *caller, feed_read_funct
 
 /* Adding and removing readers, with the lock held. */
 void feed_admit(feed *self, reader *newcomer, struct reader_list *list, const api_call_listener *listener);
-void feed_dismiss(reader *leaver, const mu_error *reason);
 void feed_dismiss_all(struct reader_list *list, const mu_error *reason);
 
 /* With the lock held: if the streams are over their limit, readers that have stalled are soon cut off. */

@@ -47,8 +47,8 @@ bool streams_admit(const streams *self, const api_call *caller, mu_error *error)
 /* Counts a payload and its encodings among those, until it is released. */
 void streams_count_payload(streams *self, api_payload *payload);
 
-/* Adds a batch that is in the payload's arena, with its id and timeline, and counts the payload. False without memory.
- */
+/* Adds a batch that is in the payload's arena, with its id and timeline, and counts the payload.
+ * False without memory. */
 bool streams_add_events(streams *self, api_payload *payload, const Pb__EventBatch *batch);
 
 /* As compact_encode and compact_encoder_clear. What the encoder keeps counts as a frame on its way. */

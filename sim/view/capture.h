@@ -34,7 +34,6 @@ typedef enum agent_column {
     COLUMN_SQUAD,
     COLUMN_ATTRIBUTES,
     COLUMN_BUFFS,
-    COLUMN_END,
 } agent_column;
 
 #define COLUMN_BIT(column) (UINT32_C(1) << (column))

@@ -146,8 +146,8 @@ static void land_hit(void *context, const void *data)
         updater_damage(context, &damage, NULL, &count, NULL);
 }
 
-/* Under rules 1 each hit is settled by itself, so it must not take its place in the queue from the order of the calls.
- */
+/* Under rules 1 each hit is settled by itself, so it must not take its place in the queue from the order
+ * of the calls. */
 void mu_engine_damage(mu_engine *engine, uint32_t victim, float amount, const char *type, uint32_t source)
 {
     const world *self = world_of(engine);

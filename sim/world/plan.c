@@ -7,8 +7,8 @@ bool plan_check_request(const Pb__PlanAssignmentsRequest *request, mu_error *err
     return plan_call_check(request, error);
 }
 
-/* The definitions go into an empty world, so they are checked and resolved as a scenario's are, under the same paths.
- */
+/* The definitions go into an empty world, so they are checked and resolved as a scenario's are, under
+ * the same paths. */
 Pb__PlanAssignmentsResponse *plan_assignments(const Pb__PlanAssignmentsRequest *request, const world_options *options,
                                               arena *arena, mu_error *error)
 {

@@ -15,6 +15,7 @@
 #define MAX_STEERING_SECONDS 60.0F
 
 enum {
+    FIRST_RULES = 2, /* that take requests. Older ones name it in an event, so it never changes */
     REQUEST_TEXTS = 4,
     TEXT_ROOM = TEXT_MAX_TAG_LENGTH + 2, /* so that one which is too long is still too long when cut, and is refused */
     MAX_SPAWNED = 4096,
@@ -264,7 +265,7 @@ static void grant(world *self, const change_request *asked)
     one.updater.leaves_hits = true;
     const bool granted = self->rules->takes_requests ? KINDS[asked->kind].grant(&one)
                                                      : message_needs_rules(&refusal, NULL, KINDS[asked->kind].name,
-                                                                           RULES_NEWEST, self->rules->version);
+                                                                           FIRST_RULES, self->rules->version);
     if (!granted) {
         mu_fail(&refusal, refusal.code, "an extension's %s: %s", KINDS[asked->kind].name, refusal.message);
         events_add(

@@ -2,8 +2,8 @@
  * The changes that extensions ask for: see muster/systems.h.
  *
  * A flush can come in the middle of a spawn or a death, through an observer. So it only lists a request, in the
- * flush's order, and the tick applies the list where no system is at work. Each goes through the code of its input.
- */
+ * flush's order, and the tick applies the list where no system is at work. Each goes through the code
+ * of its input. */
 #ifndef SIM_WORLD_REQUESTS_H
 #define SIM_WORLD_REQUESTS_H
 

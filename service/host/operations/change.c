@@ -298,8 +298,8 @@ void changes_on_due(void *context, const Pb__InputResult *result, const mu_error
     }
 }
 
-/* A world that pauses when it is decided may never reach the tick. An input that is left waiting gets only its stamp.
- */
+/* A world that pauses when it is decided may never reach the tick. An input that is left waiting gets
+ * only its stamp. */
 static bool first_wait_is_over(const hosted_world *hosted)
 {
     return call_of(hosted->changes.delayed.first)->state.changes.due_tick <= hosted->tick ||

@@ -11,8 +11,8 @@ typedef struct copy_state {
 
 bool copies_are_under_way(const hosted_world *hosted);
 
-/* Chooses whether a fork goes to its source or to its new id. Under the host's lock, each time that it is dispatched.
- */
+/* Chooses whether a fork goes to its source or to its new id. Under the host's lock, each time that
+ * it is dispatched. */
 void copies_direct_fork(host_call *call, bool id_is_taken);
 
 #endif
