@@ -345,6 +345,33 @@ void buffs_describe_agent(const agent_store *agents, mu_view agent, arena *arena
     }
 }
 
+static void name_buff(const agent_store *agents, arena *arena, Pb__Inspection__Field *field)
+{
+    static const char *const MARKS[MARK_COUNT] = {
+        [MARK_FIRE] = "attack.type.fire", [MARK_ICE] = "attack.type.ice", [MARK_POISON] = "attack.type.poison"};
+    const uint16_t buff = (uint16_t)field->numbers[0];
+    const char *id = kind_of(agents, &(buff_stack){.buff = buff})->id;
+
+    field->texts = ARENA_NEW(arena, char *, 1);
+    if (field->texts == NULL)
+        return;
+    field->texts[field->n_texts++] = arena_text(arena, id != NULL ? id : MARKS[buff - BUFF_MARK]);
+    field->n_numbers = 0;
+}
+
+void buffs_name_inspected(const agent_store *agents, arena *arena, Pb__Inspection *inspection)
+{
+    for (size_t index = 0; index < inspection->n_elements && !arena->failed; index++) {
+        const Pb__Inspection__Element *element = inspection->elements[index];
+
+        if (strcmp(element->name, BUFFS.name) != 0)
+            continue;
+        for (size_t field = 0; field < element->n_fields; field++)
+            if (strstr(element->fields[field]->name, "].buff") != NULL)
+                name_buff(agents, arena, element->fields[field]);
+    }
+}
+
 /* ---- Restoring ---- */
 
 static void convert_afflictions(buff_edit *edit, const afflictions *suffered)

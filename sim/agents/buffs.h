@@ -6,6 +6,7 @@
 #ifndef SIM_AGENTS_BUFFS_H
 #define SIM_AGENTS_BUFFS_H
 
+#include "muster/v1/snapshot.pb-c.h"
 #include "sim/agents/agents.h"
 #include "sim/agents/events.h"
 
@@ -62,6 +63,9 @@ const Pb__Buff *buffs_get(const agent_store *agents, const char *id, mu_error *e
 void buffs_list(const agent_store *agents, const Pb__ListBuffsRequest *request, arena *arena,
                 Pb__ListBuffsResponse *response);
 void buffs_describe_agent(const agent_store *agents, mu_view agent, arena *arena, Pb__Agent *described);
+
+/* Gives the `buff` of each stack as a name, in place of its index. */
+void buffs_name_inspected(const agent_store *agents, arena *arena, Pb__Inspection *inspection);
 
 /* Checks the stacks that a snapshot brought, and turns the afflictions of older rules into stacks. */
 bool buffs_restore(agent_store *agents, mu_error *error);

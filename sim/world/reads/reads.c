@@ -177,6 +177,8 @@ static void *inspect_agent(const question *asked)
     Pb__Inspection *inspection = state_inspect(asked->world->agents->family, id, asked->arena);
     if (inspection == NULL)
         mu_fail(asked->error, MU_NOT_FOUND, "no agent with the id %u is alive", id);
+    else
+        buffs_name_inspected(asked->world->agents, asked->arena, inspection);
     return inspection;
 }
 

@@ -257,3 +257,23 @@ TEST(a_stun_stops_a_patrol_a_march_a_follower_and_one_on_a_lane)
     for (uint32_t id = 1; id <= 4; id++)
         CHECK_THAT(vec2_distance(test_position(battle, id), places[id]) > 1, "agent %u did not go on", id);
 }
+
+TEST(the_inspector_names_each_stacks_buff)
+{
+    world *battle = world_with("{'id': 'unused'}, {'id': 'haste'}");
+    const char *names = "";
+
+    give(battle, 1, "haste");
+    test_input(battle, "{'impact': {'agents': {'ids': [1]}, 'impact': {'damage': 1, 'type': 'fire'}}}");
+
+    const Pb__Inspection *shown = test_read(battle, METHOD_INSPECT_AGENT, "{'id': 1}");
+
+    for (size_t element = 0; element < shown->n_elements; element++)
+        for (size_t index = 0; index < shown->elements[element]->n_fields; index++) {
+            const Pb__Inspection__Field *field = shown->elements[element]->fields[index];
+
+            if (field->n_texts == 1 && field->n_numbers == 0)
+                names = arena_print(test_arena(), "%s %s=%s", names, field->name, field->texts[0]);
+        }
+    CHECK_CONTAINS(names, "stacks[0].buff=haste stacks[1].buff=attack.type.fire");
+}
