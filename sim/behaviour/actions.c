@@ -4,6 +4,7 @@
 #include "sim/behaviour/casting.h"
 #include "sim/behaviour/engage.h"
 #include "sim/behaviour/going.h"
+#include "sim/perception/threats.h"
 
 /* ---- Going, and fighting on the way ---- */
 
@@ -154,12 +155,20 @@ static bool looks_after_itself(const actor *self)
     return engage_from_post(self);
 }
 
+/* One that has withdrawn as far as it was told to starts no fight, but answers one. */
+static bool may_strike(const actor *self)
+{
+    if (self->member->stance == PB__SQUAD__STANCE__KEEP_RANKS)
+        return true;
+    return self->member->slot == SLOT_STANDING && threats_known(self->agents->clock, self->attention) != 0;
+}
+
 /* For a member of a squad whose stance keeps it from going after anybody. Returns whether it is fighting. */
 static bool fights_in_place(const actor *self)
 {
     if (self->attention == NULL)
         return false;
-    if (self->member->stance == PB__SQUAD__STANCE__KEEP_RANKS && self->kind->engages) {
+    if (self->kind->engages && may_strike(self)) {
         engage_in_reach(self);
     } else {
         if (self->weapon != NULL && self->weapon->victim != 0)

@@ -219,6 +219,34 @@ TEST(lines_that_keep_ranks_halt_where_they_meet_and_the_winner_marches_on)
     }
 }
 
+TEST(a_squad_that_has_withdrawn_fights_back_but_starts_no_fight)
+{
+    FOR_EACH_RATE (rate) {
+        world *field = walk_world(rate, "");
+
+        test_input(field, "{'putTemplate':{'id':'bully','extends':'archer','health':{'max':100000},"
+                          "'attack':{'damage':1},'perception':{'autoEngage':false}}}");
+        put_squad(field, "a", (vec2){40, 50}, LINE_OF_TEN ",'facing':0,'stance':'WITHDRAW'");
+        walk_group men = enlist(field, "a", "archer", 1, (vec2){50, 50}, 1);
+        walk_group bully = walk_spawn(field, "bully", 2, (vec2){46, 59});
+
+        walk_order(field, bully, "'command':'attack','target':{'agent':%u}", men.first + 9);
+        walk_wait(field, 3);
+        CHECK(test_agent(field, men.first + 9)->damage_taken > 0 && !read_squad(field, "a")->arrived);
+        CHECK(test_agent(field, bully.first)->damage_taken == 0);
+        walk_wait(field, 10);
+        CHECK(read_squad(field, "a")->arrived && test_agent(field, bully.first)->damage_taken > 0);
+        CHECK_EQUAL(walk_count_beyond(field, men, 41), 0);
+
+        walk_order(field, bully, "'command':'stop'");
+        walk_wait(field, 8);
+
+        const double taken = test_agent(field, bully.first)->damage_taken;
+        walk_wait(field, 5);
+        CHECK(test_agent(field, bully.first)->damage_taken == taken);
+    }
+}
+
 TEST(a_squad_that_withdraws_leaves_the_fight_and_strikes_no_more)
 {
     FOR_EACH_RATE (rate) {
