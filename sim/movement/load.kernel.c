@@ -451,6 +451,10 @@ void SIMD_NAME(walking_load)(walking *self, uint32_t range_first, uint32_t range
         if (self->crowd.contested)
             for (uint32_t slot = 0; slot < (count + LANES - 1) / LANES * LANES; slot++)
                 agents.party[slot] = slot < count ? self->parties.of_team[self->sort->grid.team[first + slot]] : 0;
+        if (self->crowd.contested && self->parties.some_at_peace)
+            for (uint32_t slot = 0; slot < count; slot++)
+                if (!team_set_has(&self->parties.at_war, self->sort->grid.team[first + slot]))
+                    agents.state[slot] &= ~(uint32_t)MORTAL;
         for (uint32_t slot = 0; slot < count; slot += LANES)
             load_block(self, &agents, (int32_t)slot, (int32_t)(first + slot), routed);
         for (uint32_t slot = 0; slot < count; slot++) {

@@ -1,5 +1,7 @@
 #include "sim/movement/parties.h"
 
+#include <string.h>
+
 typedef struct party {
     team_set members;
     team_set welcome; /* the friends of every member */
@@ -11,6 +13,21 @@ static bool can_join(const party *group, uint8_t team, const team_set *friends)
         if ((group->members.bits[word] & ~friends->bits[word]) != 0)
             return false;
     return team_set_has(&group->welcome, team);
+}
+
+static void find_wars(party_table *self, const team_table *teams)
+{
+    self->at_war = (team_set){0};
+    for (uint32_t team = 0; team < teams->records.count; team++) {
+        const team_set *enemies = &teams->records.items[team].hostile;
+
+        if (teams_alive(teams, (uint8_t)team) == 0 || !team_sets_meet(enemies, &teams->present))
+            continue;
+        team_set_add(&self->at_war, (uint8_t)team);
+        for (size_t word = 0; word < COUNT_OF(enemies->bits); word++)
+            self->at_war.bits[word] |= enemies->bits[word] & teams->present.bits[word];
+    }
+    self->some_at_peace = memcmp(&self->at_war, &teams->present, sizeof self->at_war) != 0;
 }
 
 void parties_form(party_table *self, const team_table *teams)
@@ -41,4 +58,5 @@ void parties_form(party_table *self, const team_table *teams)
         self->of_team[team] = (uint16_t)index;
     }
     self->several |= count > 1;
+    find_wars(self, teams);
 }

@@ -14,8 +14,10 @@ enum {
 
 typedef struct party_table {
     uint16_t of_team[TEAMS_MAX];
-    bool several; /* not all the agents are of one party */
-    bool mortal;  /* some of them have health */
+    bool several;    /* not all the agents are of one party */
+    bool mortal;     /* some of them have health */
+    team_set at_war; /* the teams that have agents, and an enemy that has some. The rest never stand firm */
+    bool some_at_peace;
 } party_table;
 
 /* Each team that has agents joins the first party that it can. */

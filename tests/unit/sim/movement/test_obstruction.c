@@ -148,6 +148,27 @@ TEST(enemies_hold_a_gate_until_they_are_killed)
         }
 }
 
+TEST(bystanders_in_a_gate_are_pushed_aside)
+{
+    FOR_EACH_RATE (rate)
+        for (uint32_t trial = 0; trial < 2; trial++) {
+            world *field = walk_world(rate, ONE_GATE);
+
+            for (uint32_t team = 1; team <= 2; team++) {
+                test_input(field, "{'setAttitude':{'team':%u,'toward':3,'attitude':'NEUTRAL'}}", team);
+                test_input(field, "{'setAttitude':{'team':3,'toward':%u,'attitude':'NEUTRAL'}}", team);
+            }
+            walk_spawn(field, "walker", 2, (vec2){90, 90});
+            walk_spawn_block(field, "walker", 3, (vec2){50, 50.5F}, 1, 3, 1);
+            walk_group runners =
+                walk_spawn_block(field, "walker", 1, (vec2){38, 50.5F}, 1 + trial * 2, 1 + trial * 3, 1.5F);
+
+            walk_move(field, runners, (vec2){70, 50.5F});
+            CHECK_THAT(walk_finish(field, runners, 40) < 40, "trial %u at %u Hz", trial, rate);
+            CHECK_EQUAL(walk_outcomes(field, SUCCEEDED), runners.count);
+        }
+}
+
 TEST(a_move_into_a_gate_that_enemies_hold_takes_another_gate_or_ends)
 {
     FOR_EACH_RATE (rate)
