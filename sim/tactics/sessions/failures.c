@@ -3,9 +3,12 @@
  *
  * A failure bars its own pair for a while. If a wall parts the two, it also confines the agent to the targets of its
  * own island for as long as that is so, or else the agent would try an army behind the wall one at a time. Both hold
- * only for the actions that have failed. An island with a confined agent is a *zone* of the evaluation.
+ * only for the actions that have failed, and an archer keeps what it can shoot from that island. An island with a
+ * confined agent is a *zone* of the evaluation.
  */
+#include "sim/agents/buffs.h"
 #include "sim/space/paths/islands.h"
+#include "sim/space/terrain/sightlines.h"
 #include "sim/tactics/sessions/gather.h"
 
 enum {
@@ -13,6 +16,7 @@ enum {
     CELLS_PER_STEP = 256,
     STEPS_TO_FIND_ISLAND = 4,
     STEPS_PER_FAILURE = 16,
+    FIRING_DIRECTIONS = 16,
 };
 
 /* Bodies in the way come and go with no change of the terrain. */
@@ -23,6 +27,7 @@ static const float FAILURE_RADIUS = 1.0f;
 
 typedef struct zone {
     int32_t span;
+    float reach; /* metres from which its agents strike or heal over low walls, or 0 */
     island_set where;
 } zone;
 
@@ -41,6 +46,7 @@ typedef struct failed_agent {
     uint32_t assignee;
     const islands *ground; /* NULL if it does not walk, or that is not known */
     island_set where;
+    float reach;
     uint32_t failed_actions;
     bool is_confined;
 } failed_agent;
@@ -64,9 +70,14 @@ static failed_agent open_agent(failure_review *self, uint32_t assignee)
 {
     const agent_store *agents = self->work->agents;
     mu_view agent = agents_view(agents, self->work->assignees.ids[assignee]);
+    const template_version *kind = agents_template_of(agents, agent);
+    const float range =
+        max_float(agents_stat(agents, agent, PB__MODIFIER__STAT__RANGE, kind->attack_range), kind->heal_range);
     failed_agent opened = {.assignee = assignee};
 
-    if (agents_template_of(agents, agent)->traits & TRAIT_MOVEMENT)
+    if (!terrain_is_two_dimensional(agents->terrain) && range > agents->terrain->cell_size)
+        opened.reach = range;
+    if (kind->traits & TRAIT_MOVEMENT)
         opened.ground = islands_for(self, agent);
     if (opened.ground != NULL)
         opened.where = islands_beside(opened.ground, self->work->assignees.places[assignee]);
@@ -133,13 +144,19 @@ static bool latest_failure(const evaluation *work, uint32_t assignee, failure *l
     return true;
 }
 
+static bool is_same_zone(const zone *one, const zone *other)
+{
+    return one->span == other->span && one->reach == other->reach &&
+           memcmp(&one->where, &other->where, sizeof one->where) == 0;
+}
+
 /* Counts from 1. It is 0 if there is no room for another. */
 static uint8_t zone_of(failure_review *self, const failed_agent *agent)
 {
-    const zone wanted = {agent->ground->body.span, agent->where};
+    const zone wanted = {agent->ground->body.span, agent->reach, agent->where};
 
     for (uint32_t index = 0; index < self->zone_count; index++)
-        if (memcmp(&self->zones[index], &wanted, sizeof wanted) == 0)
+        if (is_same_zone(&self->zones[index], &wanted))
             return (uint8_t)(index + 1);
     if (self->zone_count == MOST_ZONES)
         return 0;
@@ -205,16 +222,42 @@ static void review_agents(failure_review *self)
     }
 }
 
+/* Whether the zone has ground within its reach of a place, with no endless wall between. */
+static bool overlooks(evaluation *work, const islands *ground, const zone *from, vec2 place)
+{
+    const terrain *map = ground->body.ground;
+
+    for (int32_t turn = 0; turn < FIRING_DIRECTIONS && evaluation_spend(work, STEPS_TO_FIND_ISLAND); turn++) {
+        const vec2 way = vec2_from_degrees(360.0F * (float)turn / FIRING_DIRECTIONS);
+        const vec2 stand = terrain_clamp(map, vec2_advance(place, way, from->reach));
+
+        if (terrain_blocked(map, stand))
+            continue;
+
+        const island_set there = islands_beside(ground, stand);
+        const sightline shot = {stand, place, .to_margin = terrain_depth_in_wall(map, place, stand)};
+
+        if (island_sets_may_meet(&from->where, &there) && terrain_horizon(map, &shot) < INFINITY)
+            return true;
+    }
+    return false;
+}
+
 static void mark_zones(const failure_review *self, const islands *ground, uint32_t *zones)
 {
     evaluation *work = self->work;
 
     for (uint32_t target = 0; target < work->no_target && evaluation_spend(work, STEPS_TO_FIND_ISLAND); target++) {
-        island_set there = islands_beside(ground, work->targets.places[target]);
+        const vec2 place = work->targets.places[target];
+        island_set there = islands_beside(ground, place);
 
-        for (uint32_t index = 0; index < self->zone_count; index++)
-            if (self->zones[index].span == ground->body.span && island_sets_may_meet(&self->zones[index].where, &there))
+        for (uint32_t index = 0; index < self->zone_count; index++) {
+            const zone *each = &self->zones[index];
+
+            if (each->span == ground->body.span && (island_sets_may_meet(&each->where, &there) ||
+                                                    (each->reach > 0 && overlooks(work, ground, each, place))))
                 zones[target] |= 1U << index;
+        }
     }
 }
 

@@ -112,6 +112,29 @@ TEST(one_failure_turns_an_agent_from_all_that_are_behind_the_wall)
     }
 }
 
+/* The nearest are out of its range. Behind a wall with no top, so are all the others. */
+TEST(an_archer_that_fails_across_a_moat_is_offered_those_in_range_of_its_bank)
+{
+    FOR_EACH_RATE (rate)
+        for (int low = 0; low < 2; low++) {
+            world *field = field_of(
+                rate, TEXT("{'box': {'min': {'x': 50}, 'max': {'x': 54, 'y': 100}}%s}", low ? ", 'height': 0.1" : ""),
+                "");
+
+            test_input(field, "{'putTemplate': {'id': 'bowman', 'extends': 'hunter', 'attack': {'range': 10}}}");
+            uint32_t archer = test_spawn(field, "bowman", 1, 47, 50);
+            uint32_t on_the_bank = test_spawn(field, "dummy", 2, 57, 80);
+            uint32_t behind = test_spawn(field, "dummy", 2, 5, 50);
+
+            walk_spawn_block(field, "dummy", 2, (vec2){68, 50}, 3, 6, 2);
+            start_session(field, "a", ATTACK, AGAINST_TEAM_2);
+            CHECK(assignment_of(field, archer)->target->agent > behind);
+            walk_wait(field, 25);
+            CHECK_THAT(is_hurt(field, low ? on_the_bank : behind), "%u Hz, low %d", rate, low);
+            CHECK_EQUAL(count_events(field, "ASSIGNMENT_STALE"), 1);
+        }
+}
+
 TEST(a_gap_that_is_too_narrow_is_a_wall_only_for_the_wide)
 {
     FOR_EACH_RATE (rate) {
