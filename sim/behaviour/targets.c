@@ -193,12 +193,24 @@ static float penalty_of(const target_search *search, mu_view view, bool in_reach
     return penalty;
 }
 
+/* A straggler still is, after its squad has arrived. */
+static bool is_marching(const actor *self)
+{
+    if (self->member == NULL || !squad_has_destination(self->member))
+        return false;
+    return self->member->slot == SLOT_MARCHING || (self->goal->kind == GOAL_HOLD && goal_is_under_way(self->goal));
+}
+
 /* A breacher with somewhere to go breaks only the walls in its way, and does not stop for each one that it passes. */
 static bool is_mere_wall(const actor *self, mu_view view)
 {
-    return self->kind->breaches && task_is_running(self->task) &&
-           self->task->action == PB__COMMAND__ACTION__ATTACK_MOVE &&
-           ecs_view_get(view, self->agents->columns.weapon) == NULL && breaching_takes(self, view);
+    if (!self->kind->breaches)
+        return false;
+
+    const bool on_its_way =
+        task_is_running(self->task) ? self->task->action == PB__COMMAND__ACTION__ATTACK_MOVE : is_marching(self);
+
+    return on_its_way && ecs_view_get(view, self->agents->columns.weapon) == NULL && breaching_takes(self, view);
 }
 
 /* Returns whether nobody further away could be better. `known` says that it need not be perceived. */

@@ -118,6 +118,7 @@ static void create_walking_and_thinking(world *self)
             walking_create(self->ecs, self->movement, self->navigation, &self->agents->teams, &self->timeline.clock);
         last_seen_create(&self->last_seen, self->agents, grid);
         breaching_create(&self->breaching, self->agents, navigation_breaches(self->navigation));
+        squads_use_breaches(self->squads, navigation_breaches(self->navigation));
         self->thinking = thinking_create(&self->orders, grid, hits, self->projectiles, &self->effects);
     } else {
         self->rules1.walking = rules1_walking_create(self->movement, self->rules1.navigation);

@@ -38,6 +38,16 @@ static mu_processor_def custom_actions(world *self)
 
 /* The steps below take what extensions have asked for so far, so each sees it. */
 
+/* The maps for breaching are a cache, which a restored world lacks until they are next made. */
+static void run_squads(void *context)
+{
+    world *self = context;
+
+    if (squads_have_breachers(self->squads))
+        breaching_run(&self->breaching);
+    squads_march(self->squads);
+}
+
 static void run_lanes(void *context)
 {
     world *self = context;
@@ -92,7 +102,7 @@ static void add_newest_tick(world *self)
         {"trees.teams",  MU_PHASE_PREPARE, trees_wake_teams(self->trees)},
         {"trees.agents", MU_PHASE_PREPARE, trees_wake_agents(self->trees)},
         {"trees",        MU_PHASE_PREPARE, run(trees_run, self->trees)},
-        {"squads",       MU_PHASE_PREPARE, run(squads_march, self->squads)},
+        {"squads",       MU_PHASE_PREPARE, run(run_squads, self)},
         {"lod",          MU_PHASE_PREPARE, run(lod_run, &self->lod)},
 
         {"lanes",        MU_PHASE_MOVE,    run(run_lanes, self)},

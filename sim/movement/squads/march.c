@@ -2,6 +2,7 @@
 
 #include "muster/v1/squads.pb-c.h"
 #include "sim/movement/squads/squad.h"
+#include "sim/movement/squads/squads.h"
 
 enum {
     ROUTING_BUDGET = 20000
@@ -42,10 +43,10 @@ static vec2 end_of_march(const squads *self, const squad *group)
     return group->slot == SLOT_MARCHING ? terrain_clamp(self->ground, destination) : group->centre;
 }
 
-static vec2 marching_slot(const squads *self, const squad *group, vec2 offset)
+static vec2 marching_slot(const terrain *ground, const squad *group, vec2 offset)
 {
-    return draw_in(self->ground, group, group->centre,
-                   terrain_clamp(self->ground, place_of(group->centre, group->heading, offset)));
+    return draw_in(ground, group, group->centre,
+                   terrain_clamp(ground, place_of(group->centre, group->heading, offset)));
 }
 
 /* The way that it should face on its way to a place. */
@@ -75,7 +76,7 @@ static void place_member(const squads *self, const squad *group, squad_member *m
         terrain_clamp(self->ground, place_of(end, wheeling ? heading_for(group, end) : group->heading, member->offset));
     if (terrain_blocked(self->ground, member->raw) && !terrain_blocked(self->ground, end))
         member->raw = draw_in(self->ground, group, end, member->raw);
-    member->smoothed = group->slot == SLOT_MARCHING ? marching_slot(self, group, member->offset) : member->raw;
+    member->smoothed = group->slot == SLOT_MARCHING ? marching_slot(self->ground, group, member->offset) : member->raw;
     member->outward = outward_of(group, member->offset);
 }
 
@@ -308,11 +309,54 @@ static void measure_lag(mu_chunk *chunk)
     }
 }
 
+/* Before measure_lag, which forgets who follows. */
+static void count_breachers(mu_chunk *chunk)
+{
+    const squads *self = chunk->context;
+    squad_member *members = mu_chunk_write(chunk, &SQUAD_MEMBER);
+    const vec2 *position = mu_chunk_read(chunk, &POSITION);
+    const task *tasks = mu_chunk_read(chunk, &TASK);
+    const breach *own = mu_chunk_read(chunk, &BREACH);
+
+    for (uint32_t row = 0; row < chunk->count; row++) {
+        squad *group = squad_of(self, members[row].squad);
+
+        /* One that swings at a building does not think of its slot in that tick. */
+        if (members[row].slot == SLOT_MARCHING && own[row].building != 0 && !task_is_running(&tasks[row]))
+            members[row].following = group->is_breaking = true;
+        if (!members[row].following || breaches_kind_of(self->breaches, &own[row]) == NULL)
+            continue;
+        if (!group->is_accompanied)
+            group->is_accompanied = terrain_line_of_sight(self->ground, position[row], group->centre);
+        if (group->breachers++ == 0 || own[row].kind < group->breach_kind)
+            group->breach_kind = own[row].kind;
+    }
+}
+
+/* NULL unless all who follow can breach: the rest would be left behind. */
+static const breach_kind *breach_kind_of(const squads *self, const squad *group)
+{
+    return group->breachers == group->followers ? &self->breaches->kinds[group->breach_kind - 1] : NULL;
+}
+
+/* Slots are not drawn in from the buildings that the centre is about to pass, so that their members break them. */
+static void look_for_buildings(const squads *self, squad *group)
+{
+    const vec2 way = vec2_subtract(group->corners[group->next_corner], group->centre);
+    const float metres = min_float(vec2_length(way), group->extent + group->layout.spacing);
+    const vec2 ahead = vec2_advance(group->centre, vec2_unit(way, group->heading), metres);
+
+    if (breach_kind_of(self, group) != NULL && terrain_sweep(self->ground, group->centre, ahead) < 1)
+        group->enters_as = group->breach_kind;
+}
+
 static void move_slot(const squads *self, const squad *group, squad_member *member)
 {
     const vec2 before = member->smoothed;
+    const terrain *ground =
+        group->enters_as != 0 ? &self->breaches->kinds[group->enters_as - 1].map->view : self->ground;
 
-    member->smoothed = marching_slot(self, group, member->offset);
+    member->smoothed = marching_slot(ground, group, member->offset);
     if (!self->predicts_slots)
         return;
 
@@ -348,9 +392,17 @@ static bool goes_straight(const terrain *ground, const journey *march)
            (terrain_is_congested(ground) && terrain_way_plain(ground, march->from, march->to, march->radius));
 }
 
+static bool ask_router(const squads *self, router *finder, journey *march)
+{
+    const int64_t done = router_work(self->router) + (squads_have_breachers(self) ? breaches_work(self->breaches) : 0);
+
+    return done < ROUTING_BUDGET && router_answer(finder, march, 1, router_work(finder) + ROUTING_BUDGET - done) > 0;
+}
+
 /* False while the squad must wait for a route. */
 static bool find_route(squads *self, squad *group)
 {
+    const breach_kind *breaker = breach_kind_of(self, group);
     journey wanted_route = {.from = group->centre,
                             .to = end_of_march(self, group),
                             .radius = group->radius,
@@ -358,8 +410,7 @@ static bool find_route(squads *self, squad *group)
 
     if (group->flies || goes_straight(self->ground, &wanted_route))
         wanted_route.route = (route_points){.items = {wanted_route.to}, .count = 1, .ending = ROUTE_COMPLETE};
-    else if (router_work(self->router) >= ROUTING_BUDGET ||
-             router_answer(self->router, &wanted_route, 1, ROUTING_BUDGET) == 0)
+    else if (!ask_router(self, breaker != NULL ? breaker->router : self->router, &wanted_route))
         return false;
     memset(group->corners, 0, sizeof group->corners);
     for (uint32_t corner = 0; corner < wanted_route.route.count; corner++)
@@ -439,6 +490,11 @@ static void advance(squads *self, squad *group)
     if (group->next_corner >= group->corner_count || group->terrain_revision != self->ground->revision)
         if (!find_route(self, group) && group->next_corner >= group->corner_count)
             return;
+    look_for_buildings(self, group);
+
+    /* Once there is a gap it goes on, and narrows for it as for a door. */
+    if (group->is_breaking && (group->enters_as != 0 || !group->is_accompanied))
+        return;
 
     const bool faces = !squad_wheels(&group->plan) || wheel(self, group, &step);
     const vec2 way = vec2_subtract(group->corners[group->next_corner], group->centre);
@@ -497,14 +553,19 @@ void squads_march(void *context)
     if (self->by_name.count == 0)
         return;
     squads_deal_slots(self);
+    if (squads_have_breachers(self)) {
+        breaches_begin_round(self->breaches);
+        mu_query_each(self->breachers, count_breachers, self);
+    }
     mu_query_each(self->members, measure_lag, self);
     router_begin_round(self->router);
     for (uint32_t id = 0; (id = mu_family_after(self->family, id));) {
         squad *group = squad_of(self, id);
 
+        group->enters_as = 0;
         moved |= lead(self, group, id);
-        group->followers = group->fighters = 0;
-        group->is_entered = false;
+        group->followers = group->fighters = group->breachers = 0;
+        group->is_entered = group->is_breaking = group->is_accompanied = false;
         group->lag = 0;
     }
     if (moved)

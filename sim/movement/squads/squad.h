@@ -7,6 +7,7 @@
 #include "sim/agents/motion.h"
 #include "sim/core/table.h"
 #include "sim/ecs/access.h"
+#include "sim/movement/breaches.h"
 #include "sim/movement/squads/formation.h"
 #include "sim/space/paths/router.h"
 
@@ -67,6 +68,11 @@ typedef struct squad {
     uint32_t followers, fighters;
     bool is_entered; /* somebody behind the front rank is fighting, so an enemy may be among the files */
     uint64_t lag;
+    uint32_t breachers;  /* among the followers */
+    uint8_t breach_kind; /* the lowest of theirs, as in BREACH */
+    bool is_breaking;    /* one of them stands at a building */
+    bool is_accompanied; /* one of them has no wall between itself and the centre */
+    uint8_t enters_as;   /* that kind while a building is just ahead of the centre, and otherwise 0 */
 } squad;
 
 extern const mu_element SQUAD;
@@ -86,6 +92,8 @@ struct squads {
     bool predicts_slots;
     ecs_column squad_column, member_column, position_column, radius_column, mobility_column;
     mu_query *members;
+    mu_query *breachers; /* these two are NULL under rules 1 */
+    breaches *breaches;
     router *router;
     table role_by_hash; /* of its folded name */
     id_list by_name;

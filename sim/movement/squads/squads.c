@@ -449,6 +449,18 @@ squads *squads_create(mu_ecs *ecs, mu_family *agents, terrain *ground, const rul
     return self;
 }
 
+void squads_use_breaches(squads *self, breaches *maps)
+{
+    self->breaches = maps;
+    self->breachers = mu_query_create(
+        self->ecs, &(mu_query_def){self->agents, .read = {&BREACH, &TASK, &POSITION}, .write = {&SQUAD_MEMBER}});
+}
+
+bool squads_have_breachers(const squads *self)
+{
+    return self->breachers != NULL && mu_query_count(self->breachers) > 0;
+}
+
 void squads_destroy(squads *self)
 {
     if (!self)

@@ -13,6 +13,7 @@
 #include "sim/agents/motion.h"
 #include "sim/core/rules.h"
 
+struct breaches;
 struct terrain;
 
 typedef struct squads squads;
@@ -25,6 +26,11 @@ enum {
 /* NULL when memory has run out. */
 squads *squads_create(mu_ecs *ecs, mu_family *agents, struct terrain *ground, const rules *rules, float tick_seconds);
 void squads_destroy(squads *self);
+
+/* Lets a squad of breachers march through buildings. While any member can breach, the maps must be up to date for each
+ * march. */
+void squads_use_breaches(squads *self, struct breaches *maps);
+bool squads_have_breachers(const squads *self);
 
 /* ---- Inputs and reads. An unknown name is NOT_FOUND. Deleting a squad leaves its members in none ---- */
 

@@ -140,3 +140,66 @@ TEST(a_horde_spreads_along_a_wall_and_plays_the_same_when_restored)
     for (uint32_t id = WALLS + 1; id <= WALLS + 201; id++)
         CHECK(test_position(battle, id).x > 51);
 }
+
+/* Twelve zombies, which would attack any wall that they saw, march from (35, 20) to (70, 20). */
+static world *marching(double health, const char *squad)
+{
+    world *battle = walled(health, "", ", 'perception': {'autoEngage': true}");
+
+    test_input(battle, "{'putSquad': {'id': 's', 'destination': {'x': 70, 'y': 20}, %s}}", squad);
+    test_input(battle,
+               "{'spawn': {'template': 'zombie', 'team': 2, 'count': 12, 'squad': 's', 'at': {'x': 35, 'y': 20}}}");
+    return battle;
+}
+
+static bool has_arrived(world *battle)
+{
+    const Pb__Squad *squad = test_read(battle, METHOD_GET_SQUAD, "{'id': 's'}");
+    bool in_place = squad->arrived;
+
+    for (size_t index = 0; index < squad->n_slots; index++) {
+        const Pb__Slot *slot = squad->slots[index];
+
+        in_place &=
+            slot->position->x > 60 && test_distance(battle, slot->agent, slot->position->x, slot->position->y) < 1;
+    }
+    return in_place;
+}
+
+TEST(a_squad_of_breachers_marches_through_a_wall_and_plays_the_same_when_restored)
+{
+    static const char *const SQUADS[] = {"'stance': 'FREE'",
+                                         "'stance': 'KEEP_RANKS', 'turnRate': 45",
+                                         "'stance': 'WITHDRAW'",
+                                         "'formation': {'shape': 'LINE'}",
+                                         "'formation': {'shape': 'WEDGE'}",
+                                         "'formation': {'files': 1}"};
+
+    for (size_t index = 0; index < COUNT_OF(SQUADS); index++) {
+        world *battle = marching(100, SQUADS[index]);
+        uint32_t seconds = 0;
+
+        for (; seconds < 60 && !has_arrived(battle); seconds++) {
+            world *twin = test_restored(battle);
+
+            test_step(battle, 30);
+            test_step(twin, 30);
+            CHECK(world_hash(battle) == world_hash(twin));
+        }
+        CHECK_THAT(seconds <= 40, "%s took %u s", SQUADS[index], seconds);
+        CHECK_THAT(fallen(battle) >= 1 && fallen(battle) <= 14, "%s broke %u", SQUADS[index], fallen(battle));
+    }
+}
+
+TEST(a_squad_goes_round_a_strong_wall_or_if_a_member_cannot_breach)
+{
+    world *battles[] = {marching(5000, "'stance': 'FREE'"), marching(100, "'stance': 'FREE'")};
+
+    test_input(battles[1], "{'putTemplate': {'id': 'porter', 'movement': {}}}");
+    test_input(battles[1], "{'spawn': {'template': 'porter', 'team': 2, 'squad': 's', 'at': {'x': 30, 'y': 20}}}");
+    for (size_t index = 0; index < COUNT_OF(battles); index++) {
+        test_step(battles[index], 90 * 30);
+        CHECK_THAT(has_arrived(battles[index]), "battle %zu", index);
+        CHECK(test_summary(battles[index])->teams[1]->damage_dealt == 0);
+    }
+}
