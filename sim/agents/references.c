@@ -283,6 +283,10 @@ bool references_check_template_unused(const agent_store *agents, const char *id,
     return true;
 }
 
+enum {
+    LATER_ACTIVITIES_SINCE = 2 /* the rules version that brought APPEAR and those after it */
+};
+
 static bool check_ability_held(const agent_store *agents, const Pb__Template *resolved, const char *id,
                                const mu_path *path, mu_error *error)
 {
@@ -344,10 +348,42 @@ static bool check_death(const agent_store *agents, const Pb__Template *resolved,
            check_impact(agents, impact, ATTRIBUTES_OF(resolved), PATH_FIELD(path, "impact"), error);
 }
 
-static bool check_breach(const Pb__Movement *movement, const mu_path *path, mu_error *error)
+/* What a template only inherits is passed over, so that one can extend another and turn a trait off. */
+static bool check_breach(const Pb__Movement *movement, const Pb__Template *resolved, const mu_path *path,
+                         mu_error *error)
 {
-    return movement == NULL || movement->breach == NULL ||
-           tags_check(movement->breach->targets, PATH_FIELD(path, "movement.breach.targets"), error);
+    if (movement == NULL || movement->breach == NULL)
+        return true;
+    if (resolved->attack == NULL)
+        return mu_invalid(error, path, "movement.breach",
+                          "needs an `attack` to break with; give one, or leave this out");
+    if (resolved->movement->altitude > 0)
+        return mu_invalid(error, path, "movement.breach",
+                          "cannot go with `altitude`, since a flyer passes over; keep one");
+    return tags_check(movement->breach->targets, PATH_FIELD(path, "movement.breach.targets"), error);
+}
+
+static bool check_animation(const Pb__Animation *clip, uint32_t rules_version, const mu_path *path, mu_error *error)
+{
+    if (clip->activity >= PB__ANIMATION__ACTIVITY__APPEAR && rules_version < LATER_ACTIVITIES_SINCE)
+        return message_needs_rules(error, path, "activity", LATER_ACTIVITIES_SINCE, rules_version);
+    if (PB_HAS(clip, speed) && clip->activity != PB__ANIMATION__ACTIVITY__MOVE)
+        return mu_invalid(error, path, "speed", "is only for MOVE; leave it out, and use `playRate`");
+    if (PB_HAS(clip, strike_frame) && clip->activity != PB__ANIMATION__ACTIVITY__ATTACK)
+        return mu_invalid(error, path, "strikeFrame", "is only for ATTACK; leave it out");
+    return true;
+}
+
+static bool check_visual(const Pb__Visual *visual, uint32_t rules_version, const mu_path *path, mu_error *error)
+{
+    for (size_t index = 0; index < visual->n_animations; index++)
+        if (!check_animation(visual->animations[index], rules_version, PATH_ITEM(path, "animations", index), error))
+            return false;
+    for (size_t index = 0; index < visual->n_effects; index++)
+        if (visual->effects[index]->lasting && visual->effects[index]->trigger == PB__EFFECT_RULE__TRIGGER__DEATH)
+            return mu_invalid(error, PATH_ITEM(path, "effects", index), "lasting",
+                              "is not for DEATH, which leaves no parent; give a `duration`");
+    return true;
 }
 
 static bool check_template(const agent_store *agents, const Pb__Template *definition, const Pb__Template *resolved,
@@ -370,7 +406,12 @@ static bool check_template(const agent_store *agents, const Pb__Template *defini
     for (size_t index = 0; index < definition->n_cost; index++)
         if (!check_key(agents, HOLDER_TEAM, definition->cost[index]->key, path, "cost", error))
             return false;
-    return check_breach(definition->movement, path, error) &&
+    if (definition->body != NULL && PB_HAS(definition->body, block_height) && !resolved->body->blocks)
+        return mu_invalid(error, path, "body.blockHeight",
+                          "is only for a building; set `blocks`, or use `halfHeight` for another body");
+    return check_breach(definition->movement, resolved, path, error) &&
+           check_visual(PB_OR_DEFAULT(definition->visual, Visual), agents->rules->version, PATH_FIELD(path, "visual"),
+                        error) &&
            check_attack(agents, definition, PATH_FIELD(path, "attack"), error) &&
            check_death(agents, resolved, PATH_FIELD(path, "onDeath"), error);
 }

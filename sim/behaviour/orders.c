@@ -333,6 +333,8 @@ static bool check_target(const orders *self, const Pb__Command *command, const P
 {
     const action_kind *action = &self->agents->commands.actions[command->action];
 
+    if (target->score != 0)
+        return mu_invalid(error, path, "score", "is only for a session's list of targets; leave it out");
     if (action->targetless)
         return true;
     if (target->location != NULL && target->offset != NULL)

@@ -86,6 +86,13 @@ TEST(a_wrong_template_is_refused_at_its_field)
         {"{'id': 'a', 'health': {'resistances': {'fire': 0.1, 'FIRE': 0.2}}}", "resistances"},
         {"{'id': 'a', 'intents': [{'intent': 'X', 'command': 'dance'}]}", "intents[0].command"},
         {"{'id': 'a', 'intents': [{'intent': 'X', 'command': 'move', 'variant': 1}]}", "intents[0].variant"},
+        {"{'id': 'a', 'body': {'blockHeight': 3}}", "body.blockHeight: is only for a building"},
+        {"{'id': 'a', 'movement': {'breach': {}}}", "movement.breach: needs an `attack`"},
+        {"{'id': 'a', 'extends': 'archer', 'movement': {'breach': {}, 'altitude': 5}}", "cannot go with `altitude`"},
+        {"{'id': 'a', 'visual': {'animations': [{'activity': 'IDLE', 'speed': 2}]}}", "animations[0].speed"},
+        {"{'id': 'a', 'visual': {'animations': [{'activity': 'MOVE', 'strikeFrame': 2}]}}", "[0].strikeFrame"},
+        {"{'id': 'a', 'visual': {'effects': [{'trigger': 'DEATH', 'name': 'n', 'lasting': true}]}}",
+         "effects[0].lasting"},
         {"{'id': 'a', 'visual': {'color': 'red'}}", "visual.color: \"red\" is not a colour"},
         {"{'id': 'a', 'visual': {'color': '#ff880'}}", "visual.color"},
         {"{'id': 'a', 'visual': {'color': '#ff8800 '}}", "visual.color"},
@@ -94,6 +101,27 @@ TEST(a_wrong_template_is_refused_at_its_field)
 
     for (size_t index = 0; index < COUNT_OF(CASES); index++)
         CHECK_CONTAINS(test_input_refused(battle, "{'putTemplate': %s}", CASES[index][0])->message, CASES[index][1]);
+}
+
+TEST(rules_1_refuse_the_activities_that_their_followers_do_not_know)
+{
+    CHECK_CONTAINS(test_world_refused("{'rulesVersion': 1, 'templates': [{'id': 'a', 'visual': {'animations': ["
+                                      "{'activity': 'FALL'}, {'activity': 'DIE'}]}}]}"),
+                   "templates[0].visual.animations[1].activity: needs rules 2");
+}
+
+TEST(a_template_can_turn_off_the_forward_only_that_it_extends)
+{
+    world *battle = test_world_of("{'id': 'rider', 'movement': {'forwardOnly': true, 'turnRate': 5}},"
+                                  "{'id': 'dismounted', 'extends': 'rider', 'movement': {'forwardOnly': false}}");
+    const uint32_t rider = test_spawn(battle, "rider", 1, 50, 20);
+    const uint32_t dismounted = test_spawn(battle, "dismounted", 1, 50, 40);
+
+    test_order_to(battle, rider, "move", 45, 20);
+    test_order_to(battle, dismounted, "move", 45, 40);
+    test_step(battle, 120);
+    CHECK(test_distance(battle, rider, 45, 20) > 3);
+    CHECK(test_distance(battle, dismounted, 45, 40) < 1);
 }
 
 TEST(a_template_can_be_deleted_once_nothing_extends_it_and_its_agents_live_on)

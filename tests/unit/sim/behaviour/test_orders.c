@@ -32,6 +32,15 @@ TEST(a_move_sets_off_in_the_next_tick_and_ends_on_arrival)
     CHECK_TEXT(outcomes(battle), "S");
 }
 
+TEST(an_order_refuses_a_target_with_a_score)
+{
+    world *battle = test_world_of(WALKER);
+    const mu_error *refusal = test_input_refused(
+        battle, "{'order': {'agents': {'all': true}, 'command': 'move', 'target': {'location': {}, 'score': 2}}}");
+
+    CHECK_CONTAINS(refusal->message, "target.score: is only for a session");
+}
+
 TEST(orders_replace_append_and_prepend)
 {
     world *battle = test_world_of(WALKER);
