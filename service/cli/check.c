@@ -5,6 +5,7 @@
 #include "service/cli/battle.h"
 #include "service/cli/commands.h"
 #include "service/cli/scenario_file.h"
+#include "sim/learning/setup.h"
 
 enum {
     RULES_VERSION,
@@ -16,6 +17,19 @@ static const option OPTIONS[] = {
     [PLUGIN] = PLUGIN_OPTION,
 };
 
+/* A world takes no notice of it. */
+static bool check_environment(const Pb__Scenario *scenario, const world_options *options, mu_error *error)
+{
+    env_setup setup;
+
+    if (scenario->environment == NULL)
+        return true;
+    if (!env_setup_init(&setup, scenario, options, error))
+        return false;
+    env_setup_free(&setup);
+    return true;
+}
+
 static bool check_file(const char *path, const arguments *given, arena *memory, mu_error *error)
 {
     Pb__Scenario *scenario = scenario_file_read(path, memory, error);
@@ -24,8 +38,9 @@ static bool check_file(const char *path, const arguments *given, arena *memory, 
         return false;
     if (given->options[RULES_VERSION].given)
         PB_SET(scenario, rules_version, (uint32_t)given->options[RULES_VERSION].number);
-    world *made = battle_create(
-        scenario, &(world_options){.memory_limit = battle_memory_limit(1), .extensions = given->extensions}, error);
+
+    const world_options options = {.memory_limit = battle_memory_limit(1), .extensions = given->extensions};
+    world *made = check_environment(scenario, &options, error) ? battle_create(scenario, &options, error) : NULL;
     if (made == NULL)
         return scenario_file_blame(path, error);
     printf("%s: ok, %u agents, hash %016" PRIx64 "\n", path, world_agent_count(made), world_hash(made));

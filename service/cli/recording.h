@@ -10,6 +10,7 @@
     {                                                                                                                  \
         "record", OPTION_TEXT, "FILE", "Write the terrain and the frames to this file, as lines of JSON"               \
     }
+#define RECORD_EVERY_ALONE "--record-every needs a file to write; give --record FILE too"
 #define RECORD_EVERY_OPTION                                                                                            \
     {                                                                                                                  \
         "record-every", OPTION_NUMBER, "N", "Record a frame each N ticks, and the last", "1", 1, WORLD_MAX_TICK        \

@@ -107,6 +107,9 @@ static bool play(const arguments *given, const api_buffer *bytes, pool *pool, mu
 
 static int run_replay(const arguments *given)
 {
+    if (given->options[RECORD_EVERY].given && !given->options[RECORD].given)
+        return command_misused(given, RECORD_EVERY_ALONE);
+
     const char *store = given->options[STORE].text;
     api_buffer bytes = {0};
     mu_error error;

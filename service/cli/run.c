@@ -206,6 +206,8 @@ static int run(const arguments *given)
                                SWEEP_MAX_SEEDS, options[SEEDS].text);
     if (options[JSON].number != 0 && options[CSV].number != 0)
         return command_misused(given, "give --json or --csv, not both");
+    if (options[RECORD_EVERY].given && !options[RECORD].given)
+        return command_misused(given, RECORD_EVERY_ALONE);
     if (options[RECORD].given && (plan.seeds > 1 || options[VARY].count > 0))
         return command_misused(given, "--record is for one battle; give --seed in place of --seeds, and no --vary");
     if (!variation_parse(&varied, options[VARY].texts, options[VARY].count, &memory, &error)) {

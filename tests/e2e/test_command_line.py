@@ -110,6 +110,16 @@ def test_a_run_tells_people_who_won():
     assert re.search(r"2 +soldier +3 +0\n", printed)
 
 
+def test_check_covers_a_scenarios_environment(tmp_path):
+    maps = sorted((ROOT / "clients/python/muster/scenarios").glob("*.json"))
+    scenario = json.loads(maps[0].read_text())
+    scenario["environment"]["types"] = ["soldeir"]
+    (tmp_path / "typo.json").write_text(json.dumps(scenario))
+    done = muster("check", tmp_path / "typo.json", *maps)
+    assert done.returncode == 1 and "typo.json: environment.types[0]" in done.stderr
+    assert done.stdout.count(": ok") == len(maps)
+
+
 def test_check_names_each_bad_file_and_its_field(tmp_path):
     (tmp_path / "field.json").write_text(json.dumps({"spawns": [{"template": "soldeir"}]}))
     (tmp_path / "syntax.json").write_text('{\n"seed": 1,\n}')

@@ -121,3 +121,9 @@ def test_a_run_and_a_replay_record_the_same_frames(tmp_path):
 def test_a_recording_that_cannot_be_made_says_why(flags, complaint):
     done = muster("run", MIRROR, "--ticks", 5, *flags)
     assert done.returncode != 0 and complaint in done.stderr
+
+
+@pytest.mark.parametrize("words", [("run", MIRROR, "--ticks", 5), ("replay", "a.history")])
+def test_an_interval_with_nothing_to_record_is_refused(words):
+    done = muster(*words, "--record-every", 2)
+    assert done.returncode == 2 and "give --record FILE" in done.stderr
