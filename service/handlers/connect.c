@@ -140,6 +140,7 @@ static void send_result(const pending_call *pending, const mu_error *outcome, co
         status.status = (char *)mu_code_name(outcome->code);
         status.message = (char *)outcome->message;
         result.error = &status;
+        result.error_field = (char *)outcome->field;
     } else if (answer != NULL) {
         *(const void **)request_member(&result, pending->kind->field) = answer;
     }

@@ -69,6 +69,10 @@ test("a refusal names its field, and nothing doubtful is sent", async (context) 
   assert.match(String(await muster.connect({ world, view: { columns: ["helth"] } }).closed), /did you mean "health"/);
   const connection = muster.connect({ world });
   await assert.rejects(connection.order({ ...MOVE, command: "mvoe" }), /order.command/);
+  await assert.rejects(connection.order({ ...MOVE, command: "mvoe" }), {
+    field: "order.command",
+    description: /^there is no command/,
+  });
   assert.equal((await connection.submit([{ order: MOVE }]))[0].count, 4);
   connection.setView({ precision: 99 });
   assert.equal((await connection.closed)?.field, "view.precision");

@@ -94,6 +94,7 @@ def test_a_refused_call_gets_a_result_and_a_repeated_one_counts_once(server: Ser
     world = server.create(duel())
     with Socket(world, schema) as socket:
         assert "order.command" in socket.call(order={**MOVE, "command": "mvoe"}).error.message
+        assert socket.call(order={**MOVE, "command": "mvoe"}).error_field == "order.command"
         assert "two calls" in socket.call(order=MOVE, inputs=[{"order": MOVE}]).error.message
         assert not socket.call().HasField("error")
         first = socket.call(order=MOVE, requestId="once").order

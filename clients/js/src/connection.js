@@ -328,7 +328,7 @@ export class Connection {
 
   /** @param {messages.ConnectResult} result */
   #takeResult(result) {
-    const { id, error } = result;
+    const { id, error, errorField: field } = result;
     if (id === PING_ID) {
       this.latencyMs = performance.now() - this.#pingedAt;
       this.#pingedAt = NaN;
@@ -338,7 +338,8 @@ export class Connection {
         if (call) this.#socket?.send(call.bytes);
       });
     } else if (error) {
-      this.#takeCall(id)?.reject(new MusterError(error.status, error.message));
+      const description = error.message.replace(field && `${field}: `, "");
+      this.#takeCall(id)?.reject(new MusterError(error.status, error.message, { field, description }));
     } else {
       this.#takeCall(id)?.resolve(result);
     }

@@ -12,6 +12,7 @@ from muster._native import MusterError
 Message = dict[str, Any]
 
 _SERVICE = "muster.v1.Muster"
+_FIELD_TRAILER = "muster-field-bin"
 _CHUNK_BYTES = 1 << 20
 
 
@@ -77,7 +78,8 @@ def _to_dict(message: Any) -> Message:
 
 
 def _refusal(fault: Any) -> MusterError:
-    return MusterError(fault.details() or fault.code().name, fault.code().name)
+    field = dict(fault.trailing_metadata() or ()).get(_FIELD_TRAILER, b"").decode(errors="replace")
+    return MusterError(fault.details() or fault.code().name, fault.code().name, field)
 
 
 class Stream(Iterator[Message]):

@@ -53,6 +53,9 @@ def test_refusals_are_musters_errors(client):
     with pytest.raises(muster.MusterError, match="nowhere") as refusal:
         client.get_world(world="nowhere")
     assert refusal.value.status == "NOT_FOUND"
+    with pytest.raises(muster.MusterError, match="solder") as refusal:
+        client.create_world({"spawns": [{"template": "solder"}]})
+    assert refusal.value.field.endswith("spawns[0].template")
     with pytest.raises(muster.MusterError, match="nowhere"):
         next(client.watch_events(world="nowhere"))
     with pytest.raises(muster.MusterError, match="wrold"):
