@@ -43,7 +43,21 @@ class _Loans:
         )
         return int(self.arrays[-1].ctypes.data)
 
-    def lend_places(self, places: ArrayLike, name: str) -> dict[str, int | None]:
+    def lend_pairs(self, pairs: tuple[ArrayLike, ArrayLike, ArrayLike]) -> _native.PlanPairs:
+        if not isinstance(pairs, tuple) or len(pairs) != 3:
+            raise TypeError("pair_scores must be a tuple of three arrays: (assignee rows, target rows, scores)")
+        count = np.size(pairs[0])
+        return _native.PlanPairs(
+            count,
+            self.lend(pairs[0], "pair_scores[0]", np.uint32, count),
+            self.lend(pairs[1], "pair_scores[1]", np.uint32, count),
+            self.lend(pairs[2], "pair_scores[2]", np.float32, count),
+        )
+
+    def lend_places(self, places: ArrayLike | None, name: str, count: int) -> dict[str, int | None]:
+        """With no places, the side has `count` rows."""
+        if places is None:
+            return {"count": count}
         given = np.asarray(places)
         if given.size == 0:
             given = np.empty((0, 2))
@@ -54,14 +68,15 @@ class _Loans:
 
 
 def plan(
-    assignees: ArrayLike,
-    targets: ArrayLike,
+    assignees: ArrayLike | None = None,
+    targets: ArrayLike | None = None,
     *,
     capacity: ArrayLike | None = None,
     allocator: str | Mapping[str, Any] | None = None,
     keep_bonus: float | None = None,
     previous: Assignments | ArrayLike | None = None,
     scores: ArrayLike | None = None,
+    pair_scores: tuple[ArrayLike, ArrayLike, ArrayLike] | None = None,
     target_scores: ArrayLike | None = None,
     health_fractions: ArrayLike | None = None,
     assignee_kinds: ArrayLike | None = None,
@@ -72,7 +87,9 @@ def plan(
     """Who should go for what, as PlanAssignments answers. `assignees` and `targets` are places, a row each.
 
     `capacity` is how many a target takes: one number, or one for each. `allocator` is "greedy", "optimal" or the API's
-    Allocator. `scores` is [assignee, target]. `previous` is the last answer, or its targets, for `keep_bonus`.
+    Allocator. `scores` is [assignee, target]; with it the places may be left out, and every distance is then 0.
+    `pair_scores` is three columns: assignee rows, target rows and scores. `previous` is the last answer, or its
+    targets, for `keep_bonus`.
     The `definitions` are the request's other fields: `plan`, `kinds`, `templates`, `commands`, `explain` and so on.
     """
     if allocator is not None or keep_bonus is not None:
@@ -83,11 +100,16 @@ def plan(
             batch["allocator"] = {allocator: {}} if isinstance(allocator, str) else dict(allocator)
         definitions["plan"] = {"batches": [batch]}
 
+    matrix = () if scores is None else np.shape(scores)
+    if (assignees is None) != (targets is None) or (assignees is None and len(matrix) != 2):
+        raise ValueError("give the places of both `assignees` and `targets`, or neither and a matrix of `scores`")
+    rows, columns = matrix if assignees is None else (0, 0)
+
     loans = _Loans()
     request = _native.PlanRequest(
         definitions=_native.to_json(definitions),
-        assignees=_native.PlanAssignees(**loans.lend_places(assignees, "assignees")),
-        targets=_native.PlanTargets(**loans.lend_places(targets, "targets")),
+        assignees=_native.PlanAssignees(**loans.lend_places(assignees, "assignees", rows)),
+        targets=_native.PlanTargets(**loans.lend_places(targets, "targets", columns)),
     )
     rows, columns = request.assignees.count, request.targets.count
     request.assignees.kind = loans.lend(assignee_kinds, "assignee_kinds", np.uint32, rows)
@@ -97,6 +119,8 @@ def plan(
     request.targets.health_fraction = loans.lend(health_fractions, "health_fractions", np.float32, columns)
     request.targets.assignee = loans.lend(target_assignees, "target_assignees", np.int32, columns)
     request.scores = loans.lend(scores, "scores", np.float32, rows, columns)
+    if pair_scores is not None:
+        request.pair_scores = loans.lend_pairs(pair_scores)
     if isinstance(previous, Assignments):
         request.previous_batch = loans.lend(previous.batch, "previous", np.int32, rows)
         previous = previous.target

@@ -10,6 +10,7 @@ import pytest
 from harness import ROOT, example, run_offline
 from harness import muster as command
 from PIL import Image
+from test_elevation_file import COLOUR, SAVED, png
 
 MIRROR = ROOT / "examples/mirror.json"
 
@@ -149,3 +150,56 @@ def test_a_recording_of_muster_run_is_the_worlds_own_and_makes_a_gif(tmp_path):
     file.write_text(json.dumps(example("mirror")))
     with pytest.raises(muster.MusterError, match="line 1"):
         muster.Trajectory.load(file)
+
+
+def test_the_planner_takes_sparse_scores_and_a_matrix_with_no_places():
+    soldiers, enemies = [[0, 0], [9, 0]], [[1, 0], [8, 0]]
+    assert muster.plan(soldiers, enemies).target.tolist() == [0, 1]
+    assert muster.plan(soldiers, enemies, pair_scores=([0], [1], [100])).target.tolist() == [1, 1]
+    assert muster.plan(scores=[[5, 4, 0], [5, 1, 0]], capacity=1, allocator="optimal").target.tolist() == [1, 0]
+    with pytest.raises(muster.MusterError, match=r"pairScores.target\[0\]"):
+        muster.plan(soldiers, enemies, pair_scores=([0], [2], [1]))
+    with pytest.raises(ValueError, match=r"pair_scores\[2\]"):
+        muster.plan(soldiers, enemies, pair_scores=([0], [1], [1, 2]))
+    with pytest.raises(ValueError, match="both"):
+        muster.plan(soldiers)
+
+
+def scenario_on(folder, picture, **terrain):
+    (folder / "land.png").write_bytes(picture)
+    spawn = {"template": "soldier", "at": {"x": 1.2, "y": 0.7}}
+    scenario = {"terrain": {"elevationFile": "land.png", "maxSlope": 90, **terrain}, "spawns": [spawn]}
+    (folder / "a.json").write_text(json.dumps(scenario))
+    return folder / "a.json"
+
+
+FINE = png([b"\x00\x01\x12\x34\x56\x78", b"\x9a\xbc\xde\xf0\xff\xff"], depth=16)
+
+
+@pytest.mark.parametrize("terrain", [{}, {"elevationScale": 0.7, "width": 3}])
+@pytest.mark.parametrize("picture", [FINE, *SAVED.values()], ids=["every bit", *SAVED])
+def test_an_elevation_file_gives_the_hash_that_the_command_line_does(tmp_path, picture, terrain):
+    file = scenario_on(tmp_path, picture, **terrain)
+    world = muster.World(file)
+    assert world.terrain()["highest"] > 0
+    assert command("check", file).stdout.split()[-1] == world.hash
+
+
+@pytest.mark.parametrize(
+    ("picture", "terrain", "complaint"),
+    [
+        (b"", {}, "not a PNG"),
+        (FINE[:45], {}, "damaged"),
+        (FINE, {"elevationFile": "absent.png"}, "No such file"),
+        (FINE, {"width": 2, "height": 3}, "a pixel for each cell"),
+        (FINE, {"elevations": [1]}, "keep one"),
+        (FINE, {"elevationScale": "tall"}, "elevationScale: must be a number"),
+        (png([], size=(5000, 1)), {}, "too large"),
+        (png([bytes(range(9))] * 2, COLOUR), {}, "has colour, first at column 0 of row 0"),
+        (png([bytes(18)] * 2, COLOUR, depth=16), {}, "save it as greyscale"),
+    ],
+)
+def test_an_elevation_file_that_will_not_do_says_why(tmp_path, picture, terrain, complaint):
+    with pytest.raises(muster.MusterError, match=complaint) as refusal:
+        muster.World(scenario_on(tmp_path, picture, **terrain))
+    assert refusal.value.field.startswith("terrain.elevation")

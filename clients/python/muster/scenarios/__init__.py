@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from muster._elevations import with_elevations
 from muster._native import MusterError, to_json
 
 Source = Mapping[str, Any] | str | os.PathLike[str]
@@ -30,9 +31,9 @@ def path(name: str) -> Path:
 
 
 def load(source: Source) -> dict[str, Any]:
-    """The scenario as a dict of your own, with the text of any `mapFile` as its `map`."""
+    """The scenario as a dict of your own, with any `mapFile` read as its `map`, and `elevationFile` as `elevations`."""
     if isinstance(source, Mapping):
-        return _with_map(json.loads(to_json(dict(source))), Path())
+        return _with_files(json.loads(to_json(dict(source))), Path())
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"a scenario is a dict, a path or a built-in name, not a {type(source).__name__}")
     file = (
@@ -44,7 +45,7 @@ def load(source: Source) -> dict[str, Any]:
         raise MusterError(f"{file}: is not JSON: {fault}") from None
     if not isinstance(scenario, dict):
         raise MusterError(f"{file}: must hold one JSON object, such as {{}}")
-    return _with_map(scenario, file.parent)
+    return _with_files(scenario, file.parent)
 
 
 def read_text(file: Path) -> str:
@@ -65,9 +66,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _with_map(scenario: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _with_files(scenario: dict[str, Any], folder: Path) -> dict[str, Any]:
     terrain = scenario.get("terrain")
+    if not isinstance(terrain, dict):
+        return scenario
     for field in ("mapFile", "map_file"):
-        if isinstance(terrain, dict) and isinstance(terrain.get(field), str) and "map" not in terrain:
+        if isinstance(terrain.get(field), str) and "map" not in terrain:
             terrain["map"] = read_text(folder / terrain.pop(field))
-    return scenario
+    return scenario | {"terrain": with_elevations(terrain, folder)}
