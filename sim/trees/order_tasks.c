@@ -61,6 +61,8 @@ static bool check_command(const tree_checking *checking, const Pb__TreeTask *who
     if (PB_HAS(task, tag) && check->asker == ASKER_AGENT)
         return mu_invalid(check->error, path, "tag",
                           "picks among a team's or squad's agents, but this tree has no \"team\" or \"squad\"");
+    if (task->target != NULL && task->target->score != 0)
+        return mu_invalid(check->error, path, "target.score", "is only for a session's list of targets; leave it out");
     if (!check_target(check, target_of_command(task), path))
         return false;
     if (!check->against_world)

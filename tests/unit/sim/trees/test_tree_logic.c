@@ -269,6 +269,7 @@ TEST(a_wrong_task_is_refused_at_its_field)
         {"", "{'command': {'command': 'attack', 'anchor': {'relative': 'SQUAD'}}}", "command.anchor: must be an agent"},
         {"", "{'command': {'command': 'move', 'target': {}, 'anchor': {'agent': 1}}}",
          "command.anchor: cannot go with"},
+        {"", "{'command': {'command': 'move', 'target': {'location': {}, 'score': 1}}}", "command.target.score"},
         {"", "{'signal': {'name': 'x', 'squad': 'z'}}", "tasks[0].signal.squad"},
         {"", "{'impact': {}}", "tasks[0].impact: changes nothing"},
         {"", "{'impact': {'addBuffs': ['haste']}}", "tasks[0].impact.addBuffs[0]: there is no buff"},
