@@ -52,6 +52,10 @@ class Frame(Mapping[str, NDArray[Any]]):
     @classmethod
     def from_message(cls, message: Mapping[str, Any]) -> Self:
         """From the API's Frame, as a Client or a recording gives it."""
+        if message.get("compact"):
+            raise _native.MusterError(
+                "view.encoding: a Frame is made from plain frames; leave it out", field="view.encoding"
+            )
         frame = cls(
             message.get("tick", 0), message["tickRate"], message.get("templates", []), message.get("squads", [])
         )

@@ -49,6 +49,13 @@ def test_streams_run_until_they_are_closed(client):
         requests.put(None)
 
 
+def test_a_compact_frame_is_not_taken_for_an_empty_one(client):
+    client.create_world("3m", id="w")
+    with client.watch_frames(world="w", view={"encoding": "COMPACT"}) as frames:
+        with pytest.raises(muster.MusterError, match="plain frames"):
+            muster.Frame.from_message(next(frames))
+
+
 def test_refusals_are_musters_errors(client):
     with pytest.raises(muster.MusterError, match="nowhere") as refusal:
         client.get_world(world="nowhere")
