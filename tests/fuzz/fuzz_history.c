@@ -17,7 +17,7 @@ static void play(follower *follower)
                        world_agent_count(follower_world(follower)) <= FUZZ_MOST_AGENTS_TO_STEP;
          tick++)
         follower_advance(follower, 1, &error);
-    fuzz_step_and_destroy(follower_take_world(follower));
+    fuzz_step_and_destroy(follower_take_world(follower), FUZZ_TICKS);
 }
 
 static const Pb__HistoryPart *sound_start(void)
@@ -28,7 +28,7 @@ static const Pb__HistoryPart *sound_start(void)
 
     if (part.start != NULL)
         return &part;
-    world *battle = fuzz_create_arena(&memory);
+    world *battle = fuzz_create_arena(RULES_NEWEST, &memory);
     state_capture *capture = world_capture(battle, NULL);
     world_encode(capture, &part.snapshot, NULL);
     world_capture_free(capture);

@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         send_across(battle, extent, &memory);
         step_clear_of_walls(battle, extent, &memory);
     }
-    fuzz_step_and_destroy(battle);
+    fuzz_step_and_destroy(battle, FUZZ_TICKS);
     arena_clear(&memory);
     return 0;
 }

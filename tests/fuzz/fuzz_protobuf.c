@@ -34,8 +34,8 @@ static void mutate_message(mutator *self, ProtobufCMessage *message);
 
 static void mutate_value(mutator *self, const ProtobufCFieldDescriptor *field, const schema_field *rule, void *value)
 {
-    static char *const WORDS[] = {"a",    "b",    "soldier",     "archer",       "attack",
-                                  "move", "Unit", "Unit.Ranged", "Intent.Attack"};
+    static char *const WORDS[] = {"a",    "b",           "soldier",       "archer", "attack", "move",
+                                  "Unit", "Unit.Ranged", "Intent.Attack", "old",    "played"};
     const double number = pick_number(self, rule);
 
     if (field->type == PROTOBUF_C_TYPE_MESSAGE) {

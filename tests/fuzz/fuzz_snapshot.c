@@ -1,38 +1,45 @@
 /*
  * Imports snapshots whose checksum is right and whose contents are not, and steps whatever is accepted. Random bytes
- * would seldom get far, so an input is a list of edits to the snapshot of a battle, one a line:
+ * would seldom get far, so an input is a list of edits to the snapshot of a scene, one a line:
  *
+ *     scene INDEX RULES                  picks the scene, and the rules that it moves to: 0 keeps its own
  *     NAME INDEX NUMBER                  sets a value of the field NAME; a negative INDEX sets them all
  *     NAME INDEX empty|shrink|grow       changes a list, or with `empty` takes away a text or message
  *     NAME INDEX drop                    leaves out a resource, or an element of one group
  *     bytes INDEX NUMBER                 sets a byte of the unpacked snapshot
  *
- * A NAME that is not known picks a field by its hash.
+ * With no `scene`, the edits are made to every scene in turn. That is the form for the corpus, since the scenes change
+ * with the battles that they come from. A search always names one.
  */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <zstd.h>
 
-#include "api/buffer.h"
-#include "api/json/json.h"
 #include "sim/ecs/state/rows.h"
 #include "sim/world/parts.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/scenes.h"
 
 enum {
-    BATTLE_TICKS = 260,
-    MOST_IN_A_SPAWN = 100,
-    FEW = 4,
-    MOST_SITES = 8192,
+    TICKS = 3,
+    MOST_SCENES = 64,
+    MOST_SITES = 2048,
     MOST_EDITS = 8
 };
 
-/* One field of some rows of the battle. */
+/* One field of some rows of a scene. */
 typedef struct site {
     const char *name;
     const mu_field *field;
     state_rows rows;
 } site;
+
+typedef struct stage {
+    world *scene;
+    site sites[MOST_SITES];
+    size_t site_count;
+} stage;
 
 typedef struct edit {
     char name[128];
@@ -47,67 +54,58 @@ typedef struct undo {
     struct undo *next;
 } undo;
 
-static world *battle;
 static arena lasting;
-static site sites[MOST_SITES];
-static size_t site_count;
+static stage stages[MOST_SCENES];
+static size_t stage_count;
 
-static void find_sites(const char *owner, const mu_layout *layout, state_rows rows)
+static void find_sites(stage *self, const char *owner, const mu_layout *layout, state_rows rows)
 {
     EACH_FIELD (field, layout) {
-        if (field->use == MU_USE_SCRATCH || rows.count == 0 || site_count == MOST_SITES)
+        if (field->use == MU_USE_SCRATCH || rows.count == 0)
             continue;
+        fuzz_insist(self->site_count < MOST_SITES, "a scene has too many fields");
 
         const char *name = arena_print(&lasting, "%s.%s", owner, field->name);
-        sites[site_count++] = (site){name, field, rows};
+        self->sites[self->site_count++] = (site){name, field, rows};
         if (field->kind == MU_KIND_STRUCT)
-            find_sites(name, field->layout, rows_of_items(&lasting, &rows, field));
+            find_sites(self, name, field->layout, rows_of_items(&lasting, &rows, field));
     }
 }
 
-static void find_element_sites(const mu_family *family, uint32_t index)
+static void find_element_sites(stage *self, const mu_family *family, uint32_t index)
 {
     const mu_element *element = family->ecs->elements[index].def;
 
     if (element->storage == MU_SPARSE)
-        find_sites(element->name, &element->layout, rows_of_sparse(&lasting, family, index));
+        find_sites(self, element->name, &element->layout, rows_of_sparse(&lasting, family, index));
     for (uint32_t at = 0; at < family->archetypes.count; at++) {
         const ecs_archetype *archetype = family->archetypes.items[at];
 
         for (uint32_t group = 0; mask_has(&archetype->mask, index) && group < archetype->groups.count; group++)
-            find_sites(element->name, &element->layout, rows_of_group(&lasting, archetype->groups.items[group], index));
+            find_sites(self, element->name, &element->layout,
+                       rows_of_group(&lasting, archetype->groups.items[group], index));
     }
 }
 
-/* Fewer agents make it quick, squeezed inputs leave their effects still under way, and deaths leave loot. */
-static void start_battle(void)
+static void set_stage(stage *self, world *scene)
 {
-    api_buffer text = {0};
-    mu_error error = {0};
+    const mu_ecs *ecs = scene->ecs;
 
-    fuzz_insist(api_buffer_add_file(&text, "tests/determinism/everything.json", 1 << 20, &error), error.message);
-
-    Pb__Scenario *scenario =
-        (Pb__Scenario *)api_json_read(&pb__scenario__descriptor, text.data, text.size, &lasting, &error);
-    fuzz_insist(scenario, error.message);
-    api_buffer_free(&text);
-    for (size_t index = 0; index < scenario->n_spawns; index++) {
-        if (scenario->spawns[index]->count > MOST_IN_A_SPAWN)
-            scenario->spawns[index]->count = FEW;
+    self->scene = scene;
+    for (const ecs_resource *each = ecs->resources.items; each < ecs->resources.items + ecs->resources.count; each++)
+        find_sites(self, each->def->name, &each->def->layout, rows_of_value(&lasting, each->data, &each->def->layout));
+    for (uint32_t family = 0; family < ecs->family_count; family++) {
+        for (uint32_t index = 1; index < ecs->element_count; index++) {
+            if (state_saves_values(&ecs->elements[index]))
+                find_element_sites(self, ecs->families[family], index);
+        }
     }
-    for (Pb__Input **input = scenario->inputs; input < scenario->inputs + scenario->n_inputs; input++) {
-        (*input)->execute_tick = BATTLE_TICKS - 8 + (*input)->execute_tick / 30;
-        if ((*input)->change_case == PB__INPUT__CHANGE_DAMAGE)
-            (*input)->damage->amount *= 6;
-    }
-    battle = world_create(scenario, NULL, &FUZZ_WORLD_OPTIONS, &error);
-    for (int tick = 0; tick < BATTLE_TICKS; tick++)
-        fuzz_insist(battle && world_tick(battle, &error), error.message);
 }
 
-static void end_battle(void)
+static void clear_stages(void)
 {
-    world_destroy(battle);
+    for (size_t index = 0; index < stage_count; index++)
+        world_destroy(stages[index].scene);
     arena_clear(&lasting);
 }
 
@@ -115,19 +113,14 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-    (void)argc, (void)argv;
-    start_battle();
+    world *scenes[MOST_SCENES];
 
-    const mu_ecs *ecs = battle->ecs;
-    for (const ecs_resource *each = ecs->resources.items; each < ecs->resources.items + ecs->resources.count; each++)
-        find_sites(each->def->name, &each->def->layout, rows_of_value(&lasting, each->data, &each->def->layout));
-    for (uint32_t family = 0; family < ecs->family_count; family++) {
-        for (uint32_t index = 1; index < ecs->element_count; index++) {
-            if (state_saves_values(&ecs->elements[index]))
-                find_element_sites(ecs->families[family], index);
-        }
-    }
-    return atexit(end_battle);
+    (void)argc, (void)argv;
+    for (uint32_t version = 1; version <= RULES_NEWEST; version++)
+        stage_count += scenes_create(version, scenes + stage_count, MOST_SCENES - stage_count);
+    for (size_t index = 0; index < stage_count; index++)
+        set_stage(&stages[index], scenes[index]);
+    return atexit(clear_stages);
 }
 
 static void *remember(arena *memory, undo **log, void *place, size_t size)
@@ -186,20 +179,13 @@ static void edit_site(arena *memory, undo **log, const site *site, const edit *e
     }
 }
 
-static void edit_field(arena *memory, undo **log, const edit *edit)
+static void edit_field(const stage *self, arena *memory, undo **log, const edit *edit)
 {
-    size_t hash = 0;
     long seen = 0;
 
-    for (const char *letter = edit->name; *letter; letter++)
-        hash = hash * 31 + (unsigned char)*letter;
-
-    const char *name = sites[hash % site_count].name;
-    for (size_t index = 0; index < site_count; index++)
-        name = strcmp(sites[index].name, edit->name) == 0 ? edit->name : name;
-    for (size_t index = 0; index < site_count; index++) {
-        if (strcmp(sites[index].name, name) == 0)
-            edit_site(memory, log, &sites[index], edit, &seen);
+    for (const site *each = self->sites; each < self->sites + self->site_count; each++) {
+        if (strcmp(each->name, edit->name) == 0)
+            edit_site(memory, log, each, edit, &seen);
     }
 }
 
@@ -234,16 +220,16 @@ static bool is_of_bytes(const edit *edit)
     return strcmp(edit->name, "bytes") == 0;
 }
 
-static state_capture *capture_edited(arena *memory, const edit *edits, size_t count)
+static state_capture *capture_edited(const stage *self, arena *memory, const edit *edits, size_t count)
 {
     undo *log = NULL;
 
     for (size_t index = 0; index < count; index++) {
         if (strcmp(edits[index].action, "drop") != 0 && !is_of_bytes(&edits[index]))
-            edit_field(memory, &log, &edits[index]);
+            edit_field(self, memory, &log, &edits[index]);
     }
 
-    state_capture *capture = world_capture(battle, NULL);
+    state_capture *capture = world_capture(self->scene, NULL);
     for (; log; log = log->next)
         memcpy(log->place, log->bytes, log->size);
     for (size_t index = 0; index < count; index++) {
@@ -266,15 +252,23 @@ static ProtobufCBinaryData seal_edited(arena *memory, const state_capture *captu
 
     size_t size =
         STATE_HEADER_BYTES + ZSTD_compress(snapshot + STATE_HEADER_BYTES, room, unpacked.data, unpacked.len, 1);
-    state_seal(snapshot, size, RULES_NEWEST, unpacked.len);
+    state_seal(snapshot, size, capture->rules_version, unpacked.len);
     return (ProtobufCBinaryData){size, snapshot};
 }
 
-static size_t read_edits(char *text, edit edits[MOST_EDITS])
+static bool is_of_scene(const edit *edit)
 {
+    return strcmp(edit->name, "scene") == 0;
+}
+
+static size_t read_edits(const uint8_t *data, size_t size, edit edits[MOST_EDITS])
+{
+    char whole[MOST_EDITS * (sizeof(edit) + 24)];
+    const char *text = whole;
     size_t count = 0;
     char index[24];
 
+    (void)snprintf(whole, sizeof whole, "%.*s", (int)size, size ? (const char *)data : "");
     for (int used = 0; count < MOST_EDITS &&
                        sscanf(text, "%127s %23s %31s%n", edits[count].name, index, edits[count].action, &used) == 3;
          text += used)
@@ -282,20 +276,106 @@ static size_t read_edits(char *text, edit edits[MOST_EDITS])
     return count;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void try_edits(const stage *self, uint32_t new_rules, const edit *edits, size_t count)
 {
     arena memory = {0};
-    edit edits[MOST_EDITS];
     mu_error error = {0};
-
-    size_t count = read_edits(arena_print(&memory, "%.*s", (int)size, size ? (const char *)data : ""), edits);
-    state_capture *capture = capture_edited(&memory, edits, count);
-    ProtobufCBinaryData snapshot = seal_edited(&memory, capture, edits, count);
-    world *imported = world_restore(snapshot.data, snapshot.len, &FUZZ_WORLD_OPTIONS, &error);
+    state_capture *capture = capture_edited(self, &memory, edits, count);
+    const ProtobufCBinaryData snapshot = seal_edited(&memory, capture, edits, count);
+    const bool moves = new_rules > capture->rules_version && new_rules <= RULES_NEWEST;
+    world *imported = moves ? world_migrate(snapshot.data, snapshot.len, new_rules, &FUZZ_WORLD_OPTIONS, &error)
+                            : world_restore(snapshot.data, snapshot.len, &FUZZ_WORLD_OPTIONS, &error);
 
     fuzz_insist(imported || count, error.message);
-    fuzz_step_and_destroy(imported);
+    fuzz_insist(count || moves || world_hash(imported) == world_hash(self->scene), "an import changed the world");
+    fuzz_step_and_destroy(imported, TICKS);
     world_capture_free(capture);
     arena_clear(&memory);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    edit edits[MOST_EDITS];
+    const size_t count = read_edits(data, size, edits);
+
+    if (count > 0 && is_of_scene(&edits[0])) {
+        try_edits(&stages[(size_t)edits[0].index % stage_count], (uint32_t)strtoul(edits[0].action, NULL, 10),
+                  edits + 1, count - 1);
+        return 0;
+    }
+    for (const stage *each = stages; each < stages + stage_count; each++) {
+        try_edits(each, 0, edits, count);
+        if (each->scene->rules->version < RULES_NEWEST)
+            try_edits(each, RULES_NEWEST, edits, count);
+    }
     return 0;
+}
+
+static size_t below(unsigned *seed, size_t bound)
+{
+    return (size_t)rand_r(seed) % bound;
+}
+
+/* At or just past the edge of what the field declares, or else a number that is often troublesome. */
+static double pick_number(unsigned *seed, const mu_field *field)
+{
+    const double small = (double)below(seed, 8);
+    const double middling = (double)below(seed, 400);
+    const double choices[] = {0,     1,    -1,    small, small, middling,   middling,   middling / 7,   -middling,
+                              1e-30, 1e10, -3e38, 3e38,  NAN,   field->min, field->max, field->max - 1, field->max + 1};
+
+    return choices[below(seed, COUNT_OF(choices))];
+}
+
+static edit pick_edit(unsigned *seed, const stage *self)
+{
+    static const char *const LIST_ACTIONS[] = {"empty", "shrink", "grow"};
+    const site *site = &self->sites[below(seed, self->site_count)];
+    const size_t kind = below(seed, 16);
+    edit picked = {.index = below(seed, 2) ? -1 : (long)below(seed, site->rows.count + 2)};
+
+    (void)snprintf(picked.name, sizeof picked.name, "%s", kind == 0 ? "bytes" : site->name);
+    if (kind == 0) {
+        picked.index = (long)below(seed, 1 << 20);
+        (void)snprintf(picked.action, sizeof picked.action, "%zu", below(seed, 256));
+    } else if (kind == 1) {
+        picked.name[strcspn(picked.name, ".")] = '\0';
+        (void)snprintf(picked.action, sizeof picked.action, "drop");
+    } else if (!value_is_number(site->field) || (site->field->list && kind < 8)) {
+        (void)snprintf(picked.action, sizeof picked.action, "%s", LIST_ACTIONS[below(seed, COUNT_OF(LIST_ACTIONS))]);
+    } else {
+        (void)snprintf(picked.action, sizeof picked.action, "%.10g", pick_number(seed, site->field));
+    }
+    return picked;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+
+/* Changes the scene, or keeps some of the edits and adds one. Mutated text would seldom name a field. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    edit edits[MOST_EDITS];
+    size_t count = read_edits(data, size, edits);
+
+    if (count == 0 || !is_of_scene(&edits[0]) || below(&seed, 8) == 0) {
+        edits[0] = (edit){.name = "scene", .index = (long)below(&seed, stage_count)};
+        (void)snprintf(edits[0].action, sizeof edits[0].action, "%d", below(&seed, 4) ? 0 : RULES_NEWEST);
+        count += count == 0;
+    }
+    while (count > 1 && (count == MOST_EDITS || below(&seed, 2))) {
+        const size_t removed = 1 + below(&seed, count - 1);
+
+        edits[removed] = edits[--count];
+    }
+    edits[count++] = pick_edit(&seed, &stages[(size_t)edits[0].index % stage_count]);
+    size = 0;
+    for (const edit *each = edits; each < edits + count; each++) {
+        const int length =
+            snprintf((char *)data + size, room - size, "%s %ld %s\n", each->name, each->index, each->action);
+
+        if ((size_t)length >= room - size)
+            break;
+        size += (size_t)length;
+    }
+    return size;
 }

@@ -3,7 +3,6 @@
 
 #include "api/websocket.h"
 #include "muster/v1/connect.pb-c.h"
-#include "muster/v1/methods.h"
 #include "service/compact/decoder.h"
 #include "service/compact/encoder.h"
 #include "service/streams/pacing.h"
@@ -49,18 +48,6 @@ static void show_frame(fuzzed_player *self)
     fuzz_insist(decoded->agents->n_id == plain->agents->n_id, "a frame has lost rows");
 }
 
-static void make_call(const Pb__ConnectCall *call, arena *memory)
-{
-    Pb__OrderAgentsRequest order = *PB_DEFAULT(OrderAgentsRequest);
-    Pb__SubmitInputsRequest inputs = *PB_DEFAULT(SubmitInputsRequest);
-
-    order.order = call->order;
-    inputs.inputs = call->inputs;
-    inputs.n_inputs = call->n_inputs;
-    fuzz_apply_request(&schema_methods[METHOD_ORDER_AGENTS], &order.base, memory);
-    fuzz_apply_request(&schema_methods[METHOD_SUBMIT_INPUTS], &inputs.base, memory);
-}
-
 /* False if the server would close the socket. */
 static bool take_message(fuzzed_player *self, const api_websocket_message *message, mu_error *error)
 {
@@ -75,7 +62,7 @@ static bool take_message(fuzzed_player *self, const api_websocket_message *messa
     if (request->view != NULL)
         self->view = request->view;
     if (request->call != NULL)
-        make_call(request->call, &self->memory);
+        fuzz_apply_as_player(self->battle, &request->call->base, &self->memory);
     if (world_tick(self->battle, error) && pacing_try_send(&self->pacing, self->requests))
         show_frame(self);
     return true;
@@ -90,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     mu_error outcome = {MU_OK};
     bool going = true;
 
-    player.battle = fuzz_create_arena(&player.memory);
+    player.battle = fuzz_create_arena(RULES_NEWEST, &player.memory);
     for (size_t at = 1; going && at < size; at += data[0] + 1U) {
         api_websocket_feed(socket, data + at, size - at < data[0] + 1U ? size - at : data[0] + 1U);
         while (going && api_websocket_take(socket, &message))
@@ -103,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     api_websocket_destroy(socket);
     compact_encoder_clear(&player.encoder);
     compact_decoder_clear(&player.decoder);
-    world_destroy(player.battle);
+    fuzz_step_and_destroy(player.battle, 1);
     arena_clear(&player.memory);
     return 0;
 }
