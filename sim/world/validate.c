@@ -81,10 +81,15 @@ static bool validate_squads(const squads *all, mu_error *error)
 static bool validate_effects(const effect_table *effects, mu_error *error)
 {
     uint32_t deaths = 0;
+    uint32_t lasting = 0;
 
-    for (uint32_t index = 0; index < effects->live.count; index++)
-        deaths += effects->live.items[index].kind == EFFECT_DEATH;
-    return deaths == effects->deaths || wrong(error, "effects", deaths);
+    for (uint32_t index = 0; index < effects->live.count; index++) {
+        const effect *shown = &effects->live.items[index];
+
+        lasting += shown->end_tick == EFFECT_LASTS;
+        deaths += shown->end_tick != EFFECT_LASTS && shown->kind == EFFECT_DEATH;
+    }
+    return (deaths == effects->deaths && lasting == effects->lasting) || wrong(error, "effects", deaths);
 }
 
 static bool validate_schedule(const schedule *inputs, mu_error *error)
