@@ -47,6 +47,7 @@ static const mu_element RECORD = {
         MU_FIELD(progress_record, seconds, MU_RANGE(0, UINT16_MAX)),
         MU_FIELD(progress_record, nearest, MU_RANGE(0, 1e11)), MU_FIELD(progress_record, wearied, MU_RANGE(0, 1)),
         MU_FIELD(progress_record, status, MU_RANGE(0, RECORD_MADE_WAY))),
+    .needs = {&STRIDE},
 };
 
 typedef enum finding_kind {
