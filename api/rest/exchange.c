@@ -106,8 +106,10 @@ static enum MHD_Result answer_or_wait(rest_exchange *exchange)
 
     if (streaming)
         return api_is_bidirectional(exchange->call.method) ? rest_open_websocket(exchange) : rest_send_stream(exchange);
+    if (finished && exchange->call.error.code != MU_OK)
+        return rest_send_error(exchange);
     if (finished)
-        return exchange->call.error.code == MU_OK ? rest_send_answer(exchange) : rest_send_error(exchange);
+        return exchange->page != NULL ? rest_send_page(exchange) : rest_send_answer(exchange);
     rest_suspend(exchange->connection);
     return MHD_YES;
 }
@@ -118,7 +120,7 @@ static enum MHD_Result act(rest_exchange *exchange)
         return rest_send_error(exchange);
     if (exchange->preflight)
         return rest_send_preflight(exchange);
-    if (exchange->page != NULL)
+    if (exchange->page != NULL && exchange->call.method == NULL)
         return rest_send_page(exchange);
     exchange->phase = REST_HANDLING;
     api_call_start(&exchange->call);

@@ -66,9 +66,18 @@ static bool admit_page(rest_exchange *exchange, mu_error *error)
     exchange->call.unreported = true;
     if (exchange->page->open)
         return rest_admit_connection(exchange->connection, NULL, error);
-    return authenticate(exchange, error) &&
-           (exchange->call.rights->role != API_PLAYER || exchange->page == &rest_openapi_route ||
-            mu_fail(error, MU_PERMISSION_DENIED, "a player's token cannot read %.200s", exchange->path));
+    if (!authenticate(exchange, error))
+        return false;
+    if (exchange->call.rights->role == API_PLAYER && exchange->page != &rest_openapi_route)
+        return mu_fail(error, MU_PERMISSION_DENIED, "a player's token cannot read %.200s", exchange->path);
+    if (exchange->call.rights->digest == NULL)
+        return true;
+
+    /* Only its world knows whether an issued token is still good. GetServer asks, and the page replaces its answer. */
+    if (!rest_match_route(MHD_HTTP_METHOD_GET, "/v1/server", &exchange->call.memory, &exchange->match, error))
+        return false;
+    exchange->call.method = exchange->match.method;
+    return api_call_admit(&exchange->call, error);
 }
 
 typedef struct collector {

@@ -131,6 +131,15 @@ def test_a_token_dies_when_deleted_and_its_streams_end(server: Server) -> None:
     assert world.refusal("DELETE", f"/tokens/{doomed['id']}")["code"] == 404
 
 
+def test_a_deleted_token_cannot_read_the_openapi_document(server: Server) -> None:
+    world = server.create(duel(id="m"))
+    made = world.post("/tokens", {"team": 1})
+    player = server.as_holder_of(made["token"])
+    assert player.call("GET", "/openapi.json") == server.call("GET", "/openapi.json")
+    world.delete(f"/tokens/{made['id']}")
+    assert player.request("GET", "/openapi.json").status == 401
+
+
 def test_a_deleted_token_does_not_get_the_answer_to_its_key(server: Server) -> None:
     world = server.create(duel(id="m"))
     first, second = (world.post("/tokens", {"team": 1}) for _ in range(2))
