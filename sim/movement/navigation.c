@@ -3,14 +3,16 @@
 #include "sim/agents/fragments.h"
 #include "sim/core/sort.h"
 #include "sim/core/table.h"
+#include "sim/core/worker_lists.h"
 #include "sim/movement/route.h"
 #include "sim/movement/stepping.h"
 
 enum {
-    REQUEST_INDEX_BITS = 21,
     BREACH_KIND_SHIFT = 48, /* above the router's part of a sharing key */
-    MAX_URGENCY = 2047,     /* with an id and an index, it makes a sort key */
+    MAX_URGENCY = 2047,
+    PREFETCH_WALKERS = 8,
     LEAST_CROWD = 4,
+    SWEEP_STEPS = 32,       /* between two sweeps for corners that are no longer needed */
     WORK_PER_NEW_ROUTE = 6, /* giving an agent the fragment, and its first look for a straight way */
     WIDEST_STREAM = 24,     /* radii */
     CROWD_SHIFT = 4,        /* those who set out from one block of 16 by 16 cells are a crowd */
@@ -21,9 +23,10 @@ enum {
 
 /* An agent that wants a route. */
 typedef struct request {
+    uint32_t id;
+    uint32_t urgency;
     uint64_t sharing_key;
     vec2 place;
-    uint32_t id;
     uint32_t block; /* that it stands in; and then that block's company */
     uint32_t next;  /* the next most urgent with the same key */
 } request;
@@ -38,8 +41,9 @@ typedef struct company {
 
 struct navigation {
     /* Saved. */
-    uint32_t clock; /* ticks in which any agent had a route */
+    uint32_t clock; /* steps in which any agent had a route */
     int64_t debt;   /* work done beyond the budget */
+    bool backlog;   /* the budget ran out, so a tick in mid-step has work to do */
 
     mu_memory *memory;
     const world_clock *world_clock;
@@ -48,16 +52,17 @@ struct navigation {
     router *router;
     breaches breaches;
     obstruction *obstruction;
-    mu_query *movers, *routed;
+    mu_query *movers, *routed, *cornered;
     mu_query *unrouted, *unrouted_on_detours, *routed_without_detours;
     float step_seconds;
+    float budget_seconds; /* between two calls */
     uint32_t check_ticks; /* a power of two */
 
     /* One tick's. */
     id_list ids;
-    request *requests;
-    uint64_t *queue; /* sort keys, and as much room again to sort them in */
-    atomic_uint request_count;
+    worker_lists filed;
+    request *requests;    /* those, by id */
+    uint64_t *queue;      /* sort keys, and as much room again to sort them in */
     table groups, blocks; /* to the first request with a sharing key; to a company */
     LIST(company) companies;
     LIST(journey) journeys;
@@ -65,7 +70,8 @@ struct navigation {
 
 static const mu_resource NAVIGATION = {
     .name = "navigation",
-    .layout = MU_LAYOUT(navigation, MU_FIELD(navigation, clock), MU_FIELD(navigation, debt, MU_RANGE(0, 1e12))),
+    .layout = MU_LAYOUT(navigation, MU_FIELD(navigation, clock), MU_FIELD(navigation, debt, MU_RANGE(0, 1e12)),
+                        MU_FIELD(navigation, backlog)),
 };
 
 /* ---- Who has a route ---- */
@@ -99,6 +105,7 @@ static void hand_out_routes(navigation *self)
     if (plain && collect(self, self->routed_without_detours)) {
         mu_query_each(self->routed_without_detours, clear_waypoints, self);
         mu_remove_batch(self->agents, self->ids.items, self->ids.count, &ROUTE);
+        mu_remove_batch(self->agents, self->ids.items, self->ids.count, &CORNERS);
     }
     if (collect(self, plain ? self->unrouted_on_detours : self->unrouted)) {
         mu_add_batch(self->agents, self->ids.items, self->ids.count, &ROUTE, NULL);
@@ -106,6 +113,23 @@ static void hand_out_routes(navigation *self)
     }
     if (self->ids.items)
         LIST_FREE(self->memory, &self->ids);
+}
+
+static void list_needless_corners(mu_chunk *chunk)
+{
+    navigation *self = chunk->context;
+    const route *routes = mu_chunk_read(chunk, &ROUTE);
+
+    for (uint32_t row = 0; row < chunk->count; row++)
+        if (!route_has_corners(&routes[row]))
+            LIST_PUSH(self->memory, &self->ids, chunk->ids[row]);
+}
+
+static void sweep_corners(navigation *self)
+{
+    mu_query_each(self->cornered, list_needless_corners, self);
+    mu_remove_batch(self->agents, self->ids.items, self->ids.count, &CORNERS);
+    LIST_FREE(self->memory, &self->ids);
 }
 
 /* ---- Following ---- */
@@ -130,22 +154,81 @@ static uint64_t sharing_key_of(const walker *agent)
 }
 
 /* Those who stand waiting go before those who can walk on, by about a second. Requests are sorted afterwards. */
-static void file_request(navigation *self, const walker *agent, uint32_t id)
+static void file_request(navigation *self, const walker *agent, uint32_t worker)
 {
-    route *way = agent->route;
-    uint32_t index = atomic_fetch_add_explicit(&self->request_count, 1, memory_order_relaxed);
-    uint32_t urgency = min_u32(way->waited + (way->need == NEED_NOW ? 4 * self->check_ticks : 0), MAX_URGENCY);
-    cell at = terrain_cell_of(self->ground, agent->place);
+    const route *way = agent->route;
+    const uint32_t urgency = min_u32(way->waited + (way->need == NEED_NOW ? 4 * self->check_ticks : 0), MAX_URGENCY);
+    const cell at = terrain_cell_of(self->ground, agent->place);
+    request *filed = worker_lists_add(&self->filed, worker, sizeof *filed);
 
-    way->waited = (uint16_t)min_u32(way->waited + 1U, MAX_URGENCY);
-    self->requests[index] = (request){sharing_key_of(agent), agent->place, id,
-                                      (uint32_t)(at.y >> CROWD_SHIFT << 16 | at.x >> CROWD_SHIFT), NO_REQUEST};
-    self->queue[index] = ((uint64_t)(MAX_URGENCY - urgency) << 32 | id) << REQUEST_INDEX_BITS | index;
+    if (filed != NULL)
+        *filed = (request){agent->id,
+                           urgency,
+                           sharing_key_of(agent),
+                           agent->place,
+                           (uint32_t)(at.y >> CROWD_SHIFT << 16 | at.x >> CROWD_SHIFT),
+                           NO_REQUEST};
+}
+
+static inline bool is_due_for_checks(const navigation *self, uint32_t id)
+{
+    return ((self->clock + id) & (self->check_ticks - 1)) == 0;
+}
+
+/* Most agents stand, or walk straight on. The tests are joined without branches, which would be mispredicted. */
+static uint32_t rows_to_follow(const navigation *self, mu_chunk *chunk, uint16_t *rows)
+{
+    const goal *goals = mu_chunk_read(chunk, &GOAL);
+    const route *routes = mu_chunk_read(chunk, &ROUTE);
+    const waypoint *waypoints = mu_chunk_read(chunk, &WAYPOINT);
+    const bool plain = !mu_chunk_has(chunk, &DETOUR) && !mu_chunk_has(chunk, &BREACH);
+    const float cell_size = self->ground->cell_size;
+    uint32_t count = 0;
+
+    for (uint32_t row = 0; row < chunk->count; row++) {
+        const bool idle = (goals[row].kind == GOAL_NONE) & (waypoints[row].kind == WAYPOINT_DIRECT) &
+                          (routes[row].method == METHOD_NONE);
+        const bool goes_on = plain & !is_due_for_checks(self, chunk->ids[row]) &
+                             route_goes_straight_on(&routes[row], &goals[row], cell_size);
+
+        rows[count] = (uint16_t)row;
+        count += !(idle | goes_on);
+    }
+    return count;
+}
+
+/* In mid-step an agent's goal may have gone since it asked. */
+static uint32_t rows_still_asking(mu_chunk *chunk, uint16_t *rows)
+{
+    const goal *goals = mu_chunk_read(chunk, &GOAL);
+    const route *routes = mu_chunk_read(chunk, &ROUTE);
+    uint32_t count = 0;
+
+    for (uint32_t row = 0; row < chunk->count; row++)
+        if (routes[row].need != NEED_NOTHING && goals[row].kind != GOAL_NONE)
+            rows[count++] = (uint16_t)row;
+    return count;
+}
+
+/* A snapshot may say that a route has corners, and give none. */
+static const route_points *corners_of(const navigation *self, const route *way, uint32_t id)
+{
+    static const route_points NONE;
+    const route_points *points = route_has_corners(way) ? mu_get(self->agents, id, &CORNERS) : NULL;
+
+    return points != NULL ? points : &NONE;
 }
 
 static void follow_routes(mu_chunk *chunk)
 {
     navigation *self = chunk->context;
+    const bool midstep = walking_is_midstep(self->world_clock);
+    uint16_t rows[MU_CHUNK_ROWS];
+    const uint32_t count = midstep ? rows_still_asking(chunk, rows) : rows_to_follow(self, chunk, rows);
+
+    if (count == 0)
+        return;
+
     const vec2 *places = mu_chunk_read(chunk, &POSITION);
     const vec2 *velocities = mu_chunk_read(chunk, &VELOCITY);
     const float *radii = mu_chunk_read(chunk, &RADIUS);
@@ -157,10 +240,8 @@ static void follow_routes(mu_chunk *chunk)
     breach *breaching = mu_chunk_write(chunk, &BREACH);
     const uint32_t revision = obstruction_revision(self->obstruction);
 
-    for (uint32_t row = 0; row < chunk->count; row++) {
-        if (goals[row].kind == GOAL_NONE && waypoints[row].kind == WAYPOINT_DIRECT && routes[row].method == METHOD_NONE)
-            continue;
-
+    for (uint32_t index = 0; index < count; index++) {
+        const uint32_t row = rows[index];
         breach *own = breaching != NULL ? &breaching[row] : NULL;
         walker agent = {.ground = ground_for(self, own),
                         .breach = own,
@@ -174,14 +255,18 @@ static void follow_routes(mu_chunk *chunk)
                         .goal = &goals[row],
                         .detour = if_under_way(detours ? &detours[row] : NULL),
                         .route = &routes[row],
+                        .points = corners_of(self, &routes[row], chunk->ids[row]),
                         .waypoint = &waypoints[row]};
-        bool due = ((self->clock + chunk->ids[row]) & (self->check_ticks - 1)) == 0;
 
-        if (own != NULL)
+        __builtin_prefetch(&mobilities[rows[min_u32(index + PREFETCH_WALKERS, count - 1)]]);
+        if (!midstep && own != NULL)
             breach_review(&agent, self->clock);
-        route_follow(&agent, due ? self->check_ticks : 0);
-        if (routes[row].need != NEED_NOTHING)
-            file_request(self, &agent, chunk->ids[row]);
+        if (!midstep)
+            route_follow(&agent, is_due_for_checks(self, agent.id) ? self->check_ticks : 0);
+        if (routes[row].need == NEED_NOTHING)
+            continue;
+        file_request(self, &agent, chunk->worker);
+        routes[row].waited = (uint16_t)min_u32(routes[row].waited + !midstep, MAX_URGENCY);
     }
 }
 
@@ -189,7 +274,7 @@ static void follow_routes(mu_chunk *chunk)
 
 static request *queued(const navigation *self, uint32_t place)
 {
-    return &self->requests[self->queue[place] & ((1U << REQUEST_INDEX_BITS) - 1)];
+    return &self->requests[(uint32_t)self->queue[place]];
 }
 
 static void join_company(company *band, vec2 place)
@@ -301,6 +386,8 @@ static void serve_group(navigation *self, uint32_t first, int64_t budget)
 
             if (agent.breach != NULL)
                 breach_plan(&agent, &self->journeys.items[index]);
+            agent.points = &self->journeys.items[index].route;
+            mu_add(self->agents, agent.id, &CORNERS, agent.points);
             route_take(&agent, &self->journeys.items[index], method);
             asking->id = 0;
             *link = asking->next;
@@ -312,7 +399,11 @@ static void serve_group(navigation *self, uint32_t first, int64_t budget)
 
 static void find_routes(navigation *self, uint32_t count, int64_t budget)
 {
-    sort_u64(self->queue, self->queue + count, count);
+    if (!MEMORY_SCRATCH(self->memory, self->queue, 2 * (size_t)count))
+        return;
+    for (uint32_t index = 0; index < count; index++)
+        self->queue[index] = (uint64_t)(MAX_URGENCY - self->requests[index].urgency) << 32 | index;
+    sort_by_high_half(self->queue, self->queue + count, count);
     if (count > budget / WORK_PER_JOURNEY)
         count = (uint32_t)(budget / WORK_PER_JOURNEY) + 1;
     if (!group_requests(self, count))
@@ -326,28 +417,33 @@ static void find_routes(navigation *self, uint32_t count, int64_t budget)
 void navigation_step(void *context)
 {
     navigation *self = context;
+    const bool midstep = walking_is_midstep(self->world_clock);
+    uint32_t count = 0;
 
-    if (walking_is_midstep(self->world_clock))
+    if (midstep && !self->backlog)
         return;
+    self->backlog = false;
     if (mu_query_count(self->movers) > 0)
         obstruction_watch_fixtures(self->obstruction);
     hand_out_routes(self);
 
-    uint32_t agents = mu_query_count(self->routed);
-    if (agents == 0 || !MEMORY_SCRATCH(self->memory, self->requests, agents) ||
-        !MEMORY_SCRATCH(self->memory, self->queue, 2 * (size_t)agents))
+    const uint32_t agents = mu_query_count(self->routed);
+    if (agents == 0)
         return;
-    self->clock++;
+    if (!midstep && ++self->clock % SWEEP_STEPS == 0)
+        sweep_corners(self);
     breaches_begin_round(&self->breaches);
-    atomic_store(&self->request_count, 0);
     mu_query_each_parallel(self->routed, follow_routes, self);
+    self->requests = worker_lists_merge(&self->filed, &count);
 
-    float per_second = NAVIGATION_WORK_PER_SECOND + NAVIGATION_WORK_PER_AGENT_SECOND * (float)agents;
-    int64_t budget = (int64_t)(per_second * self->step_seconds) - self->debt;
+    const float per_second = NAVIGATION_WORK_PER_SECOND + NAVIGATION_WORK_PER_AGENT_SECOND * (float)agents;
+    const int64_t budget = (int64_t)(per_second * self->budget_seconds) - self->debt;
+
     router_begin_round(self->router);
-    if (budget > 0 && atomic_load(&self->request_count) > 0)
-        find_routes(self, atomic_load(&self->request_count), budget);
+    if (budget > 0 && count > 0)
+        find_routes(self, count, budget);
     self->debt = work_done(self) > budget ? work_done(self) - budget : 0;
+    self->backlog = work_done(self) >= budget;
 }
 
 void navigation_add_fragments(mu_builder *builder, const terrain *ground)
@@ -374,6 +470,7 @@ static void create_queries(navigation *self, mu_ecs *ecs)
                                                         .read = {&POSITION, &VELOCITY, &RADIUS, &MOBILITY},
                                                         .write = {&GOAL, &ROUTE, &WAYPOINT},
                                                         .optional_write = {&DETOUR, &BREACH}});
+    self->cornered = mu_query_create(ecs, &(mu_query_def){.family = agents, .read = {&ROUTE}, .all = {&CORNERS}});
     self->movers = mu_query_create(ecs, &(mu_query_def){.family = agents, .all = {&GOAL}});
     self->unrouted =
         mu_query_create(ecs, &(mu_query_def){.family = agents, .all = {&GOAL}, .none = {&ROUTE, &ALTITUDE}});
@@ -394,12 +491,14 @@ navigation *navigation_create(mu_ecs *ecs, mu_family *agents, terrain *ground, c
     self->ground = ground;
     self->world_clock = clock;
     self->step_seconds = walking_step_seconds(clock);
+    self->budget_seconds = movement_step_seconds(clock->tick_seconds);
     for (self->check_ticks = 1; (float)self->check_ticks * self->step_seconds < 0.18f;)
         self->check_ticks *= 2;
 
-    MU_ADD_ELEMENTS(ecs, &ROUTE, &DETOUR, &GOAL, &WAYPOINT, &MOBILITY, &ALTITUDE, &BREACH);
+    MU_ADD_ELEMENTS(ecs, &ROUTE, &CORNERS, &DETOUR, &GOAL, &WAYPOINT, &MOBILITY, &ALTITUDE, &BREACH);
     mu_ecs_add_resource(ecs, &NAVIGATION, self);
     create_queries(self, ecs);
+    worker_lists_create(&self->filed, self->memory, mu_ecs_host(ecs), sizeof(request));
 
     self->obstruction = obstruction_create(ecs, agents, ground);
     self->router = router_create(ground);
@@ -423,7 +522,7 @@ void navigation_destroy(navigation *self)
     table_free(self->memory, &self->groups);
     table_free(self->memory, &self->blocks);
     LIST_FREE(self->memory, &self->companies);
-    mu_free(self->memory, self->requests);
+    worker_lists_destroy(&self->filed);
     mu_free(self->memory, self->queue);
     mu_free(self->memory, self);
 }

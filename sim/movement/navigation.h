@@ -32,7 +32,10 @@ void navigation_add_fragments(mu_builder *builder, const terrain *ground);
 obstruction *navigation_obstruction(const navigation *self);
 breaches *navigation_breaches(navigation *self);
 
-/* The processor, which acts before each step of walking. Walking calls it again between the steps of a long tick. */
+/*
+ * The processor, which acts before each step of walking. Walking calls it again between the steps of a long tick. In
+ * mid-step it only goes on finding the routes that the last tick had no budget for.
+ */
 void navigation_step(void *context);
 
 #endif

@@ -18,37 +18,41 @@ static const float JAMMED_PACE = 0.5F;
 
 #define ANYWHERE MU_RANGE(-AGENT_MAX_COORDINATE, AGENT_MAX_COORDINATE)
 
-static const mu_layout POINTS =
-    MU_LAYOUT(route_points, MU_FLOATS(route_points, items, ANYWHERE), MU_FIELD(route_points, beyond, MU_RANGE(0, 1e12)),
-              MU_FIELD(route_points, count, MU_RANGE(0, ROUTE_MAX_POINTS)),
-              MU_FIELD(route_points, ending, MU_RANGE(0, ROUTE_COMPLETE)));
+const mu_element CORNERS = {
+    .name = "corners",
+    .storage = MU_SPARSE,
+    .layout = MU_LAYOUT(route_points, MU_FLOATS(route_points, items, ANYWHERE),
+                        MU_FIELD(route_points, beyond, MU_RANGE(0, 1e12)),
+                        MU_FIELD(route_points, count, MU_RANGE(0, ROUTE_MAX_POINTS)),
+                        MU_FIELD(route_points, ending, MU_RANGE(0, ROUTE_COMPLETE))),
+};
 
 static const mu_layout STREAM = MU_LAYOUT(stream_place, MU_FIELD(stream_place, width, MU_RANGE(0, 1e4)),
                                           MU_FIELD(stream_place, side, MU_RANGE(0, 1)));
 
 const mu_element ROUTE = {
     .name = "routing",
-    .layout = MU_LAYOUT(
-        route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
-        MU_STRUCT(route, stream, &STREAM), MU_FIELD(route, revision), MU_FIELD(route, waited),
-        MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
-        MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls), MU_FIELD(route, detoured),
-        MU_FIELD(route, standing), MU_FIELD(route, tight), MU_STRUCT(route, points, &POINTS)),
+    .layout =
+        MU_LAYOUT(route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
+                  MU_STRUCT(route, stream, &STREAM), MU_FIELD(route, revision), MU_FIELD(route, waited),
+                  MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
+                  MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls),
+                  MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_FIELD(route, tight)),
 };
 
-static bool on_last_point(const route *way)
+static bool on_last_point(const walker *self)
 {
-    return way->next + 1 >= way->points.count;
+    return self->route->next + 1 >= self->points->count;
 }
 
-static bool on_last_stretch(const route *way)
+static bool on_last_stretch(const walker *self)
 {
-    return on_last_point(way) && way->points.ending == ROUTE_COMPLETE;
+    return on_last_point(self) && self->points->ending == ROUTE_COMPLETE;
 }
 
-static bool goal_moves(const walker *self)
+static bool destination_moves(const walker *self)
 {
-    return !self->detour && (self->goal->kind == GOAL_CHASE || self->goal->kind == GOAL_MARCH);
+    return !self->detour && goal_moves(self->goal);
 }
 
 /* The metres that it can walk in a tick. */
@@ -59,12 +63,12 @@ static float stride_of(const walker *self)
 
 /* ---- What movement is told ---- */
 
-static float length_after_next(const route *way)
+static float length_after_next(const walker *self)
 {
-    float length = way->points.beyond;
+    float length = self->points->beyond;
 
-    for (uint32_t i = way->next + 1U; i < way->points.count; i++)
-        length += vec2_distance(way->points.items[i - 1], way->points.items[i]);
+    for (uint32_t i = self->route->next + 1U; i < self->points->count; i++)
+        length += vec2_distance(self->points->items[i - 1], self->points->items[i]);
     return length;
 }
 
@@ -73,18 +77,18 @@ static float room_after_next(const walker *self)
 {
     route *way = self->route;
 
-    if (on_last_point(way))
-        return length_after_next(way);
+    if (on_last_point(self))
+        return length_after_next(self);
 
-    vec2 corner = way->points.items[way->next];
-    vec2 out = vec2_subtract(way->points.items[way->next + 1], corner);
+    vec2 corner = self->points->items[way->next];
+    vec2 out = vec2_subtract(self->points->items[way->next + 1], corner);
     vec2 gap = vec2_advance(corner, vec2_unit(out, out), min_float(self->ground->cell_size, vec2_length(out)));
     float run_out = 2 * mobility_stopping_distance(self->mobility) + self->radius;
     float share = terrain_sweep(
         self->ground, gap, vec2_advance(gap, vec2_unit(vec2_subtract(corner, self->place), (vec2){0, 0}), run_out));
 
     way->tight = share < 1;
-    return way->tight ? self->goal->reach + max_float(share * run_out - self->radius, 0) / 2 : length_after_next(way);
+    return way->tight ? self->goal->reach + max_float(share * run_out - self->radius, 0) / 2 : length_after_next(self);
 }
 
 /* Movement must not take a detour's place for the goal, and arrive there. */
@@ -92,7 +96,7 @@ static waypoint last_waypoint(const walker *self)
 {
     const route *way = self->route;
     bool straight = way->method == METHOD_STRAIGHT;
-    vec2 end = straight ? way->goal : way->points.items[way->next];
+    vec2 end = straight ? way->goal : self->points->items[way->next];
     bool falls_short =
         vec2_distance(end, way->goal) > max_float(0.99f * walker_reach(self), TERRAIN_SKIN * self->ground->cell_size);
 
@@ -110,22 +114,21 @@ static void point_the_way(const walker *self)
     way->tight = false;
     if (way->method == METHOD_NONE)
         *self->waypoint = (waypoint){.kind = way->need == NEED_NOTHING ? WAYPOINT_DIRECT : WAYPOINT_WAIT};
-    else if (way->method == METHOD_STRAIGHT || on_last_stretch(way))
+    else if (way->method == METHOD_STRAIGHT || on_last_stretch(self))
         *self->waypoint = last_waypoint(self);
     else
-        *self->waypoint = (waypoint){way->points.items[way->next], room_after_next(self), WAYPOINT_VIA};
+        *self->waypoint = (waypoint){self->points->items[way->next], room_after_next(self), WAYPOINT_VIA};
     self->waypoint->lingered = lingered;
 }
 
-static void start_route(const walker *self, route_method method, const route_points *points, stream_place stream)
+static void start_route(const walker *self, route_method method, stream_place stream)
 {
     *self->route = (route){.goal = walker_destination(self),
                            .last_seen = self->place,
                            .stream = stream,
                            .revision = self->revision,
                            .method = (uint8_t)method,
-                           .detoured = self->detour != NULL,
-                           .points = *points};
+                           .detoured = self->detour != NULL};
     point_the_way(self);
     if (self->goal->progress == GOAL_UNREACHABLE && self->waypoint->kind != WAYPOINT_DEAD_END)
         self->goal->progress = GOAL_UNDER_WAY;
@@ -133,7 +136,7 @@ static void start_route(const walker *self, route_method method, const route_poi
 
 void route_take(const walker *self, const journey *found, route_method method)
 {
-    start_route(self, method, &found->route, found->stream);
+    start_route(self, method, found->stream);
 }
 
 /* ---- Asking ---- */
@@ -190,7 +193,7 @@ static bool is_straight_way_uncongested(const walker *self)
 
 static void go_straight(const walker *self)
 {
-    start_route(self, METHOD_STRAIGHT, &(route_points){.count = 0}, self->route->stream);
+    start_route(self, METHOD_STRAIGHT, self->route->stream);
 }
 
 /* Where only bodies are in the way, it sets off while it asks for a route round them. */
@@ -224,21 +227,26 @@ static void follow_goal(const walker *self)
 {
     route *way = self->route;
     float cell = self->ground->cell_size;
-    float moved = vec2_distance(way->goal, walker_destination(self));
-    bool near_the_end = way->method == METHOD_STRAIGHT || on_last_stretch(way);
 
-    if (!goal_moves(self)) {
+    if (!destination_moves(self)) {
         way->stream = self->detour ? way->stream : (stream_place){0};
         if (!try_straight(self))
             drop_route(self);
         return;
     }
 
-    /* The farther off a quarry is, the more it can stray before the first part of the way to it changes. */
-    float slack = near_the_end ? cell : max_float(2 * cell, vec2_distance(self->place, way->goal) / 5);
+    const bool straight = way->method == METHOD_STRAIGHT;
+
+    if (straight && route_outlasts_move(way, self->goal, cell))
+        return;
+
+    float moved = vec2_distance(way->goal, walker_destination(self));
+    float slack = straight || on_last_stretch(self)
+                      ? cell
+                      : max_float(2 * cell, vec2_distance(self->place, way->goal) * ROUTE_STRAY_SHARE);
     if (moved <= slack || (way->need != NEED_NOTHING && moved <= 4 * slack))
         return;
-    if (way->method == METHOD_STRAIGHT || moved > 4 * slack) {
+    if (straight || moved > 4 * slack) {
         if (!try_straight(self))
             drop_route(self);
     } else if (!try_short_cut(self)) {
@@ -253,7 +261,7 @@ static void pass_corner(const walker *self)
     route *way = self->route;
 
     way->next++;
-    if (way->points.ending == ROUTE_GOES_ON && way->next + 2 >= way->points.count)
+    if (self->points->ending == ROUTE_GOES_ON && way->next + 2 >= self->points->count)
         ask(way, NEED_SOON);
     point_the_way(self);
 }
@@ -261,7 +269,7 @@ static void pass_corner(const walker *self)
 /* A corner that lies against a body may be out of anybody's reach, so there only walls count. */
 static bool sees_point_after(const walker *self, float share_of_radius, congestion_level avoided)
 {
-    const vec2 *corner = &self->route->points.items[self->route->next];
+    const vec2 *corner = &self->points->items[self->route->next];
     float body = fit_slimmed(self->ground, self->radius, share_of_radius);
 
     if (!terrain_way_plain(self->ground, self->place, corner[1], body))
@@ -279,14 +287,14 @@ static bool sees_point_after(const walker *self, float share_of_radius, congesti
 static void turn_corner(const walker *self)
 {
     const route *way = self->route;
-    float distance = vec2_distance(self->place, way->points.items[way->next]);
+    float distance = vec2_distance(self->place, self->points->items[way->next]);
     float drift =
         way->tight ? vec2_dot(self->velocity, self->velocity) / max_float(1.5f * self->mobility->acceleration, 1) : 0;
     bool reached = distance < max_float(max_float(stride_of(self), drift),
                                         min_float(self->radius, self->ground->cell_size / 2) / 2);
 
-    if (on_last_point(way)) {
-        if (reached && way->points.ending == ROUTE_GOES_ON)
+    if (on_last_point(self)) {
+        if (reached && self->points->ending == ROUTE_GOES_ON)
             drop_route(self);
     } else if (reached ||
                (distance < 2 * self->radius + 4 * stride_of(self) && sees_point_after(self, 0.75f, CONGESTION_FIRM))) {
@@ -310,8 +318,8 @@ static bool can_head_for(const walker *self, vec2 point)
 static bool may_skip_corner(const walker *self)
 {
     const route *way = self->route;
-    vec2 corner = way->points.items[way->next];
-    vec2 onward = vec2_subtract(way->points.items[way->next + 1], corner);
+    vec2 corner = self->points->items[way->next];
+    vec2 onward = vec2_subtract(self->points->items[way->next + 1], corner);
 
     if (way->stalls >= STALLS_BEFORE_ASKING || vec2_dot(vec2_subtract(self->place, corner), onward) > 0)
         return sees_point_after(self, 0.5f, CONGESTION_FIRM);
@@ -322,9 +330,9 @@ static void check_corners(const walker *self)
 {
     route *way = self->route;
 
-    if (!on_last_point(way) && may_skip_corner(self)) {
+    if (!on_last_point(self) && may_skip_corner(self)) {
         pass_corner(self);
-    } else if (!can_head_for(self, way->points.items[way->next])) {
+    } else if (!can_head_for(self, self->points->items[way->next])) {
         /* Given the same wide berth again, it could cut it short in the same way for ever. */
         way->stream.width *= way->need == NEED_NOW ? 1 : 0.75f;
         ask(way, NEED_NOW);
@@ -365,7 +373,7 @@ static void check_route(const walker *self, uint32_t check_ticks)
             drop_route(self);
         return;
     }
-    if ((stale || (goal_moves(self) && way->stream.width == 0)) && way->stalls == 0 && try_short_cut(self))
+    if ((stale || (destination_moves(self) && way->stream.width == 0)) && way->stalls == 0 && try_short_cut(self))
         return;
     if (stale)
         ask(way, NEED_SOON);
@@ -399,8 +407,8 @@ static bool should_stand(const walker *self)
     float near =
         max_float(mobility_stopping_distance(self->mobility), self->radius / 2) + (way->standing ? self->radius : 0);
     return vec2_distance(self->place, self->detour->place) < near ||
-           (way->method > METHOD_STRAIGHT && on_last_stretch(way) && vec2_equal(way->goal, self->detour->place) &&
-            vec2_distance(self->place, way->points.items[way->next]) < near);
+           (route_has_corners(way) && on_last_stretch(self) && vec2_equal(way->goal, self->detour->place) &&
+            vec2_distance(self->place, self->points->items[way->next]) < near);
 }
 
 void route_follow(const walker *self, uint32_t check_ticks)
@@ -428,7 +436,7 @@ void route_follow(const walker *self, uint32_t check_ticks)
             follow_goal(self);
         else if (self->waypoint->kind == WAYPOINT_DEAD_END && way->revision != self->revision)
             drop_route(self);
-        if (way->method > METHOD_STRAIGHT)
+        if (route_has_corners(way))
             turn_corner(self);
         if (way->method != METHOD_NONE && check_ticks > 0)
             check_route(self, check_ticks);

@@ -5,6 +5,8 @@
 #include "sim/agents/motion.h"
 #include "sim/space/paths/router.h"
 
+#define ROUTE_STRAY_SHARE 0.2F /* of the distance to a quarry */
+
 typedef enum route_method {
     METHOD_NONE, /* it has no goal, or is waiting for a way there */
     METHOD_STRAIGHT,
@@ -32,10 +34,44 @@ typedef struct route {
     bool detoured;     /* it leads to a detour's place */
     bool standing;     /* at that place */
     bool tight;        /* the next corner leads into a narrow gap */
-    route_points points;
 } route;
 
 extern const mu_element ROUTE;
+
+/* Sparse, a route_points. Most ways are straight, so an agent has it only while its route has corners, or soon after.
+ */
+extern const mu_element CORNERS;
+
+static inline bool route_has_corners(const route *way)
+{
+    return way->method > METHOD_STRAIGHT;
+}
+
+static inline bool goal_moves(const goal *current)
+{
+    return (current->kind == GOAL_CHASE) | (current->kind == GOAL_MARCH);
+}
+
+/* For a straight way to a goal that moves. The further off a quarry is, the more it can stray before the way changes.
+ */
+static inline bool route_outlasts_move(const route *way, const goal *current, float cell_size)
+{
+    const float share = current->kind == GOAL_CHASE ? ROUTE_STRAY_SHARE : 0;
+    const float allowed =
+        max_float(cell_size * cell_size, vec2_distance_squared(way->last_seen, way->goal) * (share * share));
+
+    return vec2_distance_squared(way->goal, current->place) <= allowed;
+}
+
+/* For one with no detour and no breach: whether route_follow would change nothing, short of its dearer checks. */
+static inline bool route_goes_straight_on(const route *way, const goal *current, float cell_size)
+{
+    const bool holds = ((way->goal.x == current->place.x) & (way->goal.y == current->place.y)) |
+                       (goal_moves(current) & route_outlasts_move(way, current, cell_size));
+
+    return holds & (current->kind != GOAL_NONE) & (current->progress == GOAL_UNDER_WAY) &
+           (way->method == METHOD_STRAIGHT) & (way->need == NEED_NOTHING) & !way->detoured & !way->standing;
+}
 
 /* One agent, for one tick. */
 typedef struct walker {
@@ -50,6 +86,7 @@ typedef struct walker {
     detour *detour; /* NULL unless it is on one */
     breach *breach; /* NULL unless it is a breacher */
     route *route;
+    const route_points *points; /* they mean nothing unless the route has corners */
     waypoint *waypoint;
 } walker;
 
@@ -66,7 +103,7 @@ static inline float walker_reach(const walker *self)
 /* Keeps the route in step with the agent. `check_ticks` is 0, except when its turn for the dearer checks has come. */
 void route_follow(const walker *self, uint32_t check_ticks);
 
-/* Starts the agent on a route that has just been found for its goal. */
+/* Starts the agent on a route that has just been found for its goal. Its CORNERS must have the same points. */
 void route_take(const walker *self, const journey *found, route_method method);
 
 #endif

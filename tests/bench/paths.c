@@ -111,7 +111,7 @@ static void send_agents(world *rooms, arena *arena)
     submit(rooms, &input, arena);
 }
 
-static world *create_rooms(char *map, arena *arena)
+static world *create_rooms(char *map, uint32_t rules_version, arena *arena)
 {
     Pb__Scenario scenario = *PB_DEFAULT(Scenario);
     Pb__Template *walker = PB_NEW(arena, Template);
@@ -121,6 +121,7 @@ static world *create_rooms(char *map, arena *arena)
     walker->movement = PB_NEW(arena, Movement);
     walker->body = PB_NEW(arena, Body);
     PB_SET(walker->body, radius, 0.4f);
+    PB_SET(&scenario, rules_version, rules_version);
     scenario.templates = &walker;
     scenario.n_templates = 1;
     scenario.terrain = PB_NEW(arena, Terrain);
@@ -156,9 +157,9 @@ static void watch_agents(const world *rooms, bool *started, trial *run)
     }
 }
 
-static void run_trial(char *map, arena *arena, trial *run)
+static void run_trial(char *map, uint32_t rules_version, arena *arena, trial *run)
 {
-    world *rooms = create_rooms(map, arena);
+    world *rooms = create_rooms(map, rules_version, arena);
     bool started[AGENTS] = {false};
     mu_error error;
 
@@ -180,18 +181,27 @@ static void run_trial(char *map, arena *arena, trial *run)
 
 BENCH(paths_through_rooms)
 {
-    static trial run;
+    static trial run, released;
     const char *path = getenv("MUSTER_BENCH_MAP");
     arena scratch = {0};
     uint64_t random = 1;
     char *map = path ? read_map(&scratch, path) : map_of_rooms(&scratch, &random);
 
-    for (uint32_t i = 0; i < REPEATS; i++)
-        run_trial(map, &scratch, &run);
-    double median = bench_median(run.seconds, run.ticks);
+    for (uint32_t i = 0; i < REPEATS; i++) {
+        run_trial(map, RULES_NEWEST, &scratch, &run);
+        run_trial(map, 1, &scratch, &released);
+    }
+
+    /* Rules 1 tick as release 0.1.0 did, so a faster median tick today does not count against the slowest. */
+    const double released_median = bench_median(released.seconds, released.ticks);
+    const double median = bench_median(run.seconds, run.ticks);
+    const double slowest = run.seconds[run.ticks - 1];
 
     bench_at_most((double)run.last_start / TICK_RATE, 5, "s", "rooms: until all %d agents are under way", AGENTS);
-    bench_at_most(run.seconds[run.ticks - 1] / median, 10, "x", "rooms: the slowest tick over the median");
+    bench_figure(slowest * 1e3, "ms", "rooms: the slowest tick");
+    bench_figure(released.seconds[released.ticks - 1] * 1e3, "ms", "rooms: the same under rules 1");
+    bench_figure(released_median * 1e3, "ms", "rooms: the median tick under rules 1");
+    bench_at_most(slowest / released_median, 10, "x", "rooms: the slowest tick over that median");
     bench_at_most(run.ordered, 0, "agents", "rooms: orders that never end");
     bench_figure(run.failed, "agents", "rooms: orders that end short of their goal");
     bench_figure(median * 1e3, "ms", "rooms: the median tick");

@@ -2,6 +2,10 @@
 #include "sim/space/terrain/relief.h"
 #include "sim/space/terrain/terrain.h"
 
+enum {
+    SMALL_BOX_ROWS = 6
+};
+
 /* A segment, given from its lower end and widened to a band. */
 typedef struct line_band {
     vec2 start;
@@ -42,17 +46,42 @@ static bool band_meets_marked_tile(const terrain *ground, const cell_bits *tiles
     return cell_bits_any(tiles, y >> CELL_WORD_SHIFT, columns.x >> CELL_WORD_SHIFT, columns.y >> CELL_WORD_SHIFT);
 }
 
+/* Whether a box of a few rows, at most two words wide, is known to be clear. False for any other box. */
+static inline bool is_small_clear_box(const cell_bits *bits, cell low, cell high)
+{
+    const int32_t first = low.x >> CELL_WORD_SHIFT, last = high.x >> CELL_WORD_SHIFT;
+    uint64_t walls = 0;
+
+    if (bits->words == NULL)
+        return true;
+    if (last - first > 1 || high.y - low.y >= SMALL_BOX_ROWS)
+        return false;
+
+    /* Repeating the last row costs less than a mispredicted end of the loop. */
+    for (int32_t step = 0; step < SMALL_BOX_ROWS; step++) {
+        const uint32_t *row = cell_bits_row(bits, min_i32(low.y + step, high.y));
+
+        walls |= row[first] | (uint64_t)row[last] << CELL_WORD_BITS;
+    }
+    return walls >> (low.x & CELL_WORD_MASK) << (63 - (high.x - low.x)) == 0;
+}
+
 /* Neighbouring rows always share a column, so a line cannot slip between two cells that meet at a corner. */
 static bool band_meets(const terrain *ground, const cell_bits *bits, const cell_bits *tiles, vec2 from, vec2 to,
                        float radius)
 {
-    vec2 low = from.y <= to.y ? from : to;
-    vec2 high = from.y <= to.y ? to : from;
-    line_band strip = band_of(low, high, radius);
-    int32_t y = terrain_cell_at(ground, (vec2){0, low.y - radius}).y;
-    int32_t last = terrain_cell_at(ground, (vec2){0, high.y + radius}).y;
+    const cell least =
+        terrain_cell_at(ground, (vec2){min_float(from.x, to.x) - radius, min_float(from.y, to.y) - radius});
+    const cell most =
+        terrain_cell_at(ground, (vec2){max_float(from.x, to.x) + radius, max_float(from.y, to.y) + radius});
 
-    while (y <= last) {
+    if (is_small_clear_box(bits, least, most))
+        return false;
+
+    const line_band strip = from.y <= to.y ? band_of(from, to, radius) : band_of(to, from, radius);
+    const int32_t last = most.y;
+
+    for (int32_t y = least.y; y <= last;) {
         int32_t end = (y | CELL_WORD_MASK) < last ? (y | CELL_WORD_MASK) + 1 : last + 1;
 
         if (band_meets_marked_tile(ground, tiles, &strip, y, end - y))

@@ -135,6 +135,22 @@ static void check_lone_walk(uint64_t seed)
     CHECK_THAT(!reachable || seconds <= length / 3 * 1.25 + 2, "%g m took %g s", length, seconds);
 }
 
+TEST(an_agent_keeps_corners_only_until_soon_after_its_route)
+{
+    world *yard = yard_with(TWO_DOORS);
+    const uint32_t id = spawn(yard, "walker", 1, 1, (vec2){10, 5});
+
+    send(yard, "move", (vec2){20, 5});
+    test_step(yard, 4);
+    CHECK(!mu_has(yard->agents->family, id, &CORNERS));
+    send(yard, "move", (vec2){50, 5});
+    test_step(yard, 90);
+    CHECK(mu_has(yard->agents->family, id, &CORNERS));
+    finish(yard, 30);
+    test_step(yard, 90);
+    CHECK(!mu_has(yard->agents->family, id, &CORNERS));
+}
+
 TEST(a_lone_agent_arrives_in_good_time_on_any_terrain)
 {
     for (uint64_t seed = 0; seed < 120; seed++)
@@ -320,7 +336,7 @@ TEST(a_world_restored_with_cold_caches_and_routes_pending_gives_the_same_hashes)
 
             test_input(each, "{'putObstacle':{'id':'a','circle':{'center':{'x':%u,'y':60},'radius':4}}}",
                        60 + 3 * round);
-            test_step(each, 10);
+            test_step(each, 11); /* so that it is restored in mid-step too */
         }
         CHECK(world_hash(yard) == world_hash(restored));
         restored = test_restored(restored);
