@@ -184,7 +184,10 @@ static bool put_off(tactics *planner, session *running, evaluation *work)
         running->last_result = PB__SESSION__RESULT__DEFERRED;
     failures_keep(work, planner, running);
     spread_begin(planner, running, work, ticks);
-    restart_interval(planner, running, clock_shown_tick(planner->agents->clock));
+
+    /* The tick that it may have waited for mid-step does not put off its later evaluations. */
+    const uint32_t now = clock_shown_tick(planner->agents->clock);
+    restart_interval(planner, running, running->due_tick + 1 == now ? running->due_tick : now);
     return true;
 }
 
@@ -268,7 +271,8 @@ void tactics_run(void *context)
     for (uint32_t index = 0; index < planner->sessions.count; index++) {
         const session *running = &planner->sessions.items[index];
 
-        if (running->due_tick <= tactics_now(planner))
+        if (running->due_tick <= tactics_now(planner) &&
+            (spread_suits_tick(planner) || spread_ticks(planner, running) == 0))
             LIST_PUSH(planner->memory, &due, (uint64_t)running->due_tick << 32 | running->serial);
     }
     if (due.count > 0 && LIST_RESERVE(planner->memory, &due, 2 * due.count))

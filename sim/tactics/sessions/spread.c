@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <xxhash.h>
 
+#include "sim/movement/stepping.h"
 #include "sim/tactics/evaluation/batch.h"
 #include "sim/tactics/sessions/frozen.h"
 #include "sim/tactics/sessions/gather.h"
@@ -86,8 +87,20 @@ uint32_t spread_ticks(const tactics *planner, const session *running)
     for (uint32_t index = 0; index < planner->sessions.count; index++)
         large += is_large(planner, &planner->sessions.items[index]);
 
-    const uint32_t ticks = min_u32(planner->settings->spread_ticks, interval / max_u32(large, 1));
+    const uint32_t turn = interval / max_u32(large, 1);
+    uint32_t ticks = min_u32(planner->settings->spread_ticks, turn);
+
+    /* One that begins in mid-step takes effect in mid-step, and the next begins two ticks after that. */
+    if (walking_pairs_ticks(planner->agents->clock))
+        ticks = max_u32(min_u32(ticks + 1, turn) & ~1U, 1) - 1;
     return ticks >= FEWEST_TICKS && !batches_read_world(planner, plan) ? ticks : 0;
+}
+
+bool spread_suits_tick(const tactics *planner)
+{
+    const world_clock *clock = planner->agents->clock;
+
+    return !walking_pairs_ticks(clock) || walking_is_midstep(clock);
 }
 
 /* ---- The definitions that the batches read ---- */
@@ -208,7 +221,9 @@ static uint64_t pace(const spread_evaluation *self, const session *running, uint
     const uint64_t even = expected / (self->commit_tick - self->first_tick - 1) + 1;
     const uint64_t needed = (done < expected ? expected - done : done) / ticks_left;
 
-    return needed > even ? needed : even;
+    if (!spread_suits_tick(self->planner))
+        return 0;
+    return (needed > even ? needed : even) * (walking_pairs_ticks(self->planner->agents->clock) ? 2 : 1);
 }
 
 /* Returns the effort that it took. */

@@ -23,6 +23,9 @@ void spread_destroy(tactics *planner);
 /* The ticks that an evaluation of the session would be spread over, going by its `work`; or 0. */
 uint32_t spread_ticks(const tactics *planner, const session *running);
 
+/* Where two ticks share a step of movement, the second has far less to do, so that is where the work goes. */
+bool spread_suits_tick(const tactics *planner);
+
 /* The serial of the session whose evaluation is under way, or 0. */
 uint32_t spread_session(const tactics *planner);
 

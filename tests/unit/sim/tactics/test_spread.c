@@ -13,8 +13,9 @@
 #define DESPAWN(id) "{'despawn': {'agents': {'ids': [" #id "]}}}"
 
 enum {
-    FIRST_DUE = 15, /* half a second */
-    FIRST_COMMIT = FIRST_DUE + 4
+    INTERVAL = 15,             /* half a second */
+    FIRST_READ = INTERVAL + 1, /* the first tick in mid-step after that */
+    FIRST_COMMIT = FIRST_READ + 4
 };
 
 /* Session "a" has 1 on 3 and 2 on 4. It has just begun an evaluation that has 1 on 5 and 2 on 6. Nobody can walk. */
@@ -30,7 +31,7 @@ static world *in_mid_evaluation(void)
     start_session(battle, "a", ATTACK, AGAINST_TEAM_2);
     place_agent(battle, "walker", 2, 20, 10, "");
     place_agent(battle, "walker", 2, 20, 50, "");
-    test_step(battle, FIRST_DUE);
+    test_step(battle, FIRST_READ);
     REQUIRE(get_session(battle, "a")->commit_tick == FIRST_COMMIT);
     return battle;
 }
@@ -57,9 +58,9 @@ TEST(a_spread_evaluation_reads_at_one_tick_and_takes_effect_at_a_fixed_later_one
     test_step(battle, 1);
     CHECK_TEXT(all_assignments(battle), "1>agent/3(replaced) 1>agent/5 2>agent/4(replaced) 2>agent/6");
     CHECK(get_session(battle, "a")->replan_count == 2 && get_session(battle, "a")->report->tick == FIRST_COMMIT);
-    test_step(battle, FIRST_DUE);
+    test_step(battle, INTERVAL);
     CHECK_TEXT(active_assignments(battle), "1>agent/7 2>agent/6");
-    CHECK_EQUAL(get_session(battle, "a")->report->tick, FIRST_COMMIT + FIRST_DUE);
+    CHECK_EQUAL(get_session(battle, "a")->report->tick, 2 * INTERVAL + 4);
 }
 
 TEST(a_pick_that_has_been_overtaken_is_dropped)
@@ -102,12 +103,12 @@ TEST(a_changed_definition_has_the_session_evaluated_at_once_and_a_repeated_one_d
         test_step(battle, 1);
         test_input(battle, "%s", CHANGES[index]);
         test_step(battle, 1);
-        CHECK(get_session(battle, "a")->report->tick == FIRST_DUE + 2 &&
+        CHECK(get_session(battle, "a")->report->tick == FIRST_READ + 2 &&
               get_session(battle, "a")->assignment_count == 0);
 
         battle = in_mid_evaluation();
         test_input(battle, "%s", CHANGES[index]);
-        test_step(battle, FIRST_DUE + 2);
+        test_step(battle, INTERVAL + 2);
         test_input(battle, "%s", CHANGES[index]);
         test_step(battle, 1);
         CHECK(PB_HAS(get_session(battle, "a"), commit_tick));
@@ -123,11 +124,11 @@ TEST(large_sessions_take_turns_and_each_keeps_its_interval)
     start_session(battle, "a", ATTACK, AGAINST_TEAM_2);
     start_session(battle, "b", ATTACK, AGAINST_TEAM_2);
     start_session(battle, "small", "{'intent': 'Intent.Stop'}", OWN_TEAM);
-    test_step(battle, FIRST_DUE);
-    CHECK_EQUAL(get_session(battle, "a")->commit_tick, FIRST_DUE + 6);
+    test_step(battle, FIRST_READ);
+    CHECK_EQUAL(get_session(battle, "a")->commit_tick, FIRST_READ + 4);
     CHECK_EQUAL(get_session(battle, "b")->last_result, PB__SESSION__RESULT__DEFERRED);
     CHECK_EQUAL(get_session(battle, "small")->replan_count, 2);
-    test_step(battle, 10 * FIRST_DUE - 1);
+    test_step(battle, 10 * INTERVAL - 2);
     CHECK(get_session(battle, "a")->replan_count == 11 && get_session(battle, "b")->replan_count == 11);
 }
 
@@ -159,7 +160,7 @@ TEST(what_cannot_be_spread_is_evaluated_at_once)
 
         place_agent(battle, "fighter", 1, 10, 10, "");
         start_session(battle, "a", CASES[index][1], AGAINST_TEAM_2);
-        test_step(battle, FIRST_DUE);
+        test_step(battle, FIRST_READ);
         CHECK_EQUAL(get_session(battle, "a")->replan_count, 2);
     }
 }
@@ -333,7 +334,7 @@ TEST(running_out_of_memory_at_any_point_of_a_spread_evaluation_is_reported)
 
         memory->failures = countdown;
         failed = false;
-        for (uint32_t tick = 0; tick < FIRST_DUE + 1 && !failed; tick++)
+        for (uint32_t tick = 0; tick < FIRST_READ + 1 && !failed; tick++)
             failed = !world_tick(battle, &error);
         CHECK(failed == (memory->failures == 0));
         memory->failures = 0;
