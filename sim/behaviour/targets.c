@@ -269,12 +269,17 @@ static void look_about(target_search *search)
         consider(search, agents_view(self->agents, self->attention->subject), false);
     if (threat != 0)
         consider(search, agents_view(self->agents, threat), true);
+
+    /* Nobody costs less than the gap to it. A building's gap is less than the grid knows. */
+    if (search->best != 0 && ground->footprints.count == 0)
+        radius = clamp_float(search->cost + self->radius + TOUCHING_GAP, 0, radius);
     scouting_nearest(self->scouts, (nearest_search){.centre = self->position,
                                                     .radius = radius,
                                                     .to_edge = true,
                                                     .teams = search->for_patient ? &team->friendly : &team->hostile,
                                                     .accept = consider_neighbour,
-                                                    .context = search});
+                                                    .context = search,
+                                                    .nearest_first = true});
 }
 
 /* It has a frame of its own, since few looks come to this. */

@@ -1,6 +1,7 @@
 #include "sim/perception/scouting.h"
 
 #include "sim/core/parallel.h"
+#include "sim/space/grid/team_extents.h"
 
 enum {
     MEASURE_GRAIN = 8192
@@ -32,29 +33,13 @@ void scouting_destroy(scouting *scouts)
     mu_free(scouts->agents->memory, scouts->tree.nodes);
 }
 
-static inline box_node box_of_body(const void *context, uint32_t index)
-{
-    const neighbours *grid = context;
-    vec2 place = neighbour_position(grid, index);
-
-    return (box_node){place, place, .teams = 1U << grid->team[index] % 32};
-}
-
 static void measure_range(void *context, uint32_t first, uint32_t end, uint32_t worker)
 {
     const scouting *scouts = context;
     const neighbours *grid = scouts->grid;
     box_node *extents = scouts->extents + worker * scouts->agents->teams.records.count;
 
-    for (uint32_t index = first; index < end; index++) {
-        box_node *extent = &extents[grid->team[index]];
-        vec2 place = neighbour_position(grid, index);
-
-        /* It seldom grows, and a store for every body would have each wait for the one before. */
-        if ((place.x < extent->low.x) | (place.x > extent->high.x) | (place.y < extent->low.y) |
-            (place.y > extent->high.y))
-            *extent = box_node_join(*extent, box_of_body(grid, index));
-    }
+    SIMD_CHOOSE(grid->simd, team_extents_grow)(grid, first, end, extents);
 }
 
 /* Each worker has a row of extents, and the others are then joined into the first. */

@@ -30,17 +30,16 @@ void SIMD_NAME(body_run_measure)(body_run *run)
 {
     extremes places = extremes_of((const float *)run->position, run->count * 2, 2);
     extremes radii = extremes_of(run->radius, run->count, 1);
-    body_bounds bounds = {run->position[0], run->position[0], run->radius[0], run->radius[0]};
+    const lane_mask is_y = ints_less(ints_of(0), ints_rising() & 1);
+    const floats none = floats_of(-INFINITY);
 
-    for (int lane = 0; lane < LANES; lane += 2) {
-        body_bounds more = {{places.least[lane], places.least[lane + 1]},
-                            {places.greatest[lane], places.greatest[lane + 1]},
-                            min_float(radii.least[lane], radii.least[lane + 1]),
-                            max_float(radii.greatest[lane], radii.greatest[lane + 1])};
-
-        bounds = body_bounds_join(bounds, more);
-    }
-    run->bounds = bounds;
+    /* The sums with zero make any zero a positive one, whichever the width has chosen. */
+    run->bounds = (body_bounds){{0.0F - floats_greatest(floats_select(is_y, none, -places.least)),
+                                 0.0F - floats_greatest(floats_select(is_y, -places.least, none))},
+                                {floats_greatest(floats_select(is_y, none, places.greatest)) + 0.0F,
+                                 floats_greatest(floats_select(is_y, places.greatest, none)) + 0.0F},
+                                -floats_greatest(-radii.least),
+                                floats_greatest(radii.greatest)};
 }
 
 void SIMD_NAME(body_run_write_keys)(body_run *run, const neighbours *grid, const size_class *size)

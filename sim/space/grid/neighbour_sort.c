@@ -131,7 +131,7 @@ static void classify(sorting *work, body_bounds all)
 /* Cuts the bodies' bounding box into at most `keys` cells. */
 static void shape_class(size_class *size, vec2 extent, uint32_t keys)
 {
-    float height = 2 * size->widest + min_float(NEIGHBOURS_SIGHT_RADII * size->widest, NEIGHBOURS_MAX_SIGHT);
+    float height = 2 * size->widest + neighbours_sight(size->widest);
     uint32_t most_rows = min_u32(MAX_ROWS, keys / 4);
 
     height = max_float(height, extent.y / (float)(most_rows - 1));
@@ -309,6 +309,7 @@ bool neighbour_sort_run(neighbour_sort *sort)
 
     grid->count = grid->class_count = 0;
     grid->slack = 0;
+    grid->simd = sort->simd;
     for (uint32_t run = 0; run < sort->runs.count; run++)
         count += runs[run].count;
     if (count == 0 || !reserve(sort, count, count))
@@ -400,6 +401,7 @@ bool neighbour_sort_select(neighbour_sort *part, const neighbour_sort *whole, co
         return false;
     memcpy(part->runs.items, whole->runs.items, whole->runs.count * sizeof *whole->runs.items);
     grid->count = count;
+    grid->simd = whole->simd;
     grid->origin = whole->grid.origin;
     grid->extent = whole->grid.extent;
     grid->slack = 0;

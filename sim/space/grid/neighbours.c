@@ -1,7 +1,10 @@
 /* Searches of the neighbour grid. neighbour_sort.c builds it. */
 #include "sim/space/grid/neighbours.h"
 
+#include <stddef.h>
+
 enum {
+    NEAREST_FEW = 4,
     SHORT_SPAN = 32,       /* a stretch of a row this short is cheaper to scan than to trim */
     LEAST_PILE = 96,       /* bodies in a stretch of a row */
     PILE_SAMPLE = 16,      /* bodies of such a stretch, after which a search for the nearest leaves it */
@@ -131,14 +134,41 @@ void neighbours_within(const neighbours *grid, vec2 centre, float radius, neighb
     visit_disc(grid, &(disc_search){centre, radius, false, visit, context, UINT32_MAX});
 }
 
+/* Bodies are ranked by distance, and then by id. */
+typedef struct ranked_body {
+    float distance;
+    uint32_t id, index;
+} ranked_body;
+
+static inline bool ranks_before(ranked_body one, ranked_body other)
+{
+    return one.distance < other.distance || (one.distance == other.distance && one.id < other.id);
+}
+
+/* It keeps the best `wanted` of the bodies that rank after `passed` and that `accept`, if any, takes. */
 typedef struct nearest_state {
     const neighbours *grid;
     const nearest_search *search;
+    bool (*accept)(void *context, uint32_t index);
     uint32_t team_bits; /* as in group_teams */
-    uint32_t best;
-    float distance; /* of the best, or the search's radius */
+    ranked_body passed;
+    uint32_t wanted, count;
+    ranked_body best[NEAREST_FEW];
+    float distance; /* of the last that is wanted, or the search's radius */
     int32_t visits_left;
 } nearest_state;
+
+static void keep(nearest_state *state, ranked_body body)
+{
+    uint32_t place = min_u32(state->count, state->wanted - 1);
+
+    state->count = place + 1;
+    for (; place > 0 && ranks_before(body, state->best[place - 1]); place--)
+        state->best[place] = state->best[place - 1];
+    state->best[place] = body;
+    if (state->count == state->wanted)
+        state->distance = state->best[state->count - 1].distance;
+}
 
 static void weigh(nearest_state *state, uint32_t index)
 {
@@ -148,14 +178,16 @@ static void weigh(nearest_state *state, uint32_t index)
 
     if (search->to_edge)
         distance -= grid->radius[index];
-    if (distance > state->distance || (search->teams && !team_set_has(search->teams, grid->team[index])))
+    if ((distance > state->distance) | (search->teams && !team_set_has(search->teams, grid->team[index])))
         return;
-    if (distance == state->distance && state->best != NEIGHBOUR_NONE && grid->id[index] >= grid->id[state->best])
+
+    const ranked_body body = {distance, grid->id[index], index};
+
+    if (!ranks_before(state->passed, body) ||
+        (state->count == state->wanted && !ranks_before(body, state->best[state->count - 1])))
         return;
-    if (search->accept && !search->accept(search->context, index))
-        return;
-    state->best = index;
-    state->distance = distance;
+    if (state->accept == NULL || state->accept(search->context, index))
+        keep(state, body);
 }
 
 /* Groups without a wanted team are passed over, so looking for enemies from within an army is cheap. */
@@ -238,18 +270,38 @@ static uint32_t fold_teams(const team_set *teams)
     return (uint32_t)(bits | bits >> 32);
 }
 
-uint32_t neighbours_nearest(const neighbours *grid, const nearest_search *search)
+static void weigh_all(nearest_state *state)
 {
-    nearest_state state = {grid, search, fold_teams(search->teams), NEIGHBOUR_NONE, search->radius, 0};
+    const neighbours *grid = state->grid;
     span whole = {0, 0};
 
+    state->count = 0;
+    state->distance = state->search->radius;
     for (const size_class *size = grid->classes; size < grid->classes + grid->class_count; size++) {
         whole = (span){whole.end, whole.end + size->count};
-        state.visits_left = NEIGHBOURS_MAX_VISITS;
+        state->visits_left = NEIGHBOURS_MAX_VISITS;
         if (size->count <= SHORT_SPAN)
-            weigh_span(&state, whole);
+            weigh_span(state, whole);
         else
-            weigh_class(&state, size);
+            weigh_class(state, size);
     }
-    return state.best;
+}
+
+uint32_t neighbours_nearest(const neighbours *grid, const nearest_search *search)
+{
+    nearest_state state = {grid, search, NULL, fold_teams(search->teams), {-INFINITY}, NEAREST_FEW};
+
+    if (search->nearest_first) {
+        weigh_all(&state);
+        for (uint32_t place = 0; place < state.count; place++)
+            if (search->accept(search->context, state.best[place].index))
+                return state.best[place].index;
+        if (state.count < NEAREST_FEW)
+            return NEIGHBOUR_NONE;
+        state.passed = state.best[NEAREST_FEW - 1];
+    }
+    state.accept = search->accept;
+    state.wanted = 1;
+    weigh_all(&state);
+    return state.count > 0 ? state.best[0].index : NEIGHBOUR_NONE;
 }

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "sim/core/maths.h"
+#include "sim/core/simd.h"
 
 enum {
     NEIGHBOURS_MAX_CLASSES = 12,
@@ -55,6 +56,7 @@ typedef struct neighbours {
     uint8_t *team;
 
     /* The rest is the index. */
+    simd_level simd; /* for kernels that read it */
     vec2 origin, extent;
     float slack; /* the furthest that a body has moved since the sort */
     size_class classes[NEIGHBOURS_MAX_CLASSES];
@@ -69,6 +71,11 @@ typedef struct neighbours {
 /* How far beyond its edge a body looks out for others. Rows are tall enough for three of them to cover that. */
 #define NEIGHBOURS_SIGHT_RADII 2.0F
 #define NEIGHBOURS_MAX_SIGHT 4.0F
+
+static inline float neighbours_sight(float radius)
+{
+    return min_float(NEIGHBOURS_SIGHT_RADII * radius, NEIGHBOURS_MAX_SIGHT);
+}
 
 static inline int32_t size_class_row(const size_class *size, float metres_from_origin)
 {
@@ -113,6 +120,7 @@ typedef struct nearest_search {
     /* Optional. Asked only about bodies that would be the best so far; returns whether this one will do. */
     bool (*accept)(void *context, uint32_t index);
     void *context;
+    bool nearest_first; /* asking is dear, so a few of the nearest are found, and asked in order, before any other */
 } nearest_search;
 
 /* The nearest body that will do, the lower id among equals, or NEIGHBOUR_NONE. Of a pile it weighs a sample. */

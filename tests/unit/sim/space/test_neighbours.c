@@ -1,4 +1,5 @@
 #include "sim/core/random.h"
+#include "sim/space/grid/team_extents.h"
 #include "tests/support/test.h"
 #include "tests/support/yard.h"
 
@@ -85,8 +86,12 @@ static void check_nearest(const yard *field, const neighbours *grid, vec2 centre
         }
     }
 
-    uint32_t found = neighbours_nearest(grid, &(nearest_search){centre, radius, to_edge, &teams, has_odd_id, &copy});
-    CHECK_EQUAL(found == NEIGHBOUR_NONE ? 0 : grid->id[found], expected);
+    for (int nearest_first = 0; nearest_first <= 1; nearest_first++) {
+        const nearest_search search = {centre, radius, to_edge, &teams, has_odd_id, &copy, nearest_first};
+        const uint32_t found = neighbours_nearest(grid, &search);
+
+        CHECK_EQUAL(found == NEIGHBOUR_NONE ? 0 : grid->id[found], expected);
+    }
 }
 
 static void check_searches(const yard *field, const neighbours *grid, uint64_t seed)
@@ -169,6 +174,46 @@ static bool count_and_refuse(void *asked, uint32_t index)
     (void)index;
     ++*(uint32_t *)asked;
     return false;
+}
+
+static bool count_and_take_the_sixth(void *asked, uint32_t index)
+{
+    ++*(uint32_t *)asked;
+    return index == 5;
+}
+
+TEST(a_search_that_asks_the_nearest_first_asks_nobody_twice)
+{
+    yard *field = test_defer(yard_destroy, yard_create(100, NULL, SIMD_AUTO));
+    uint32_t asked = 0;
+
+    yard_add_block(field, YARD_POST, (vec2){50, 50}, 10, 10, 2);
+
+    const neighbours *grid = movement_survey(field->movement);
+    nearest_search search = {neighbour_position(grid, 5), 30, .accept = count_and_take_the_sixth, .context = &asked,
+                             .nearest_first = true};
+
+    CHECK(neighbours_nearest(grid, &search) == 5 && asked == 1);
+    search.centre = neighbour_position(grid, 0);
+    CHECK(neighbours_nearest(grid, &search) == 5 && asked == 1 + 6);
+}
+
+TEST(the_extents_of_teams_are_exact_at_every_width)
+{
+    yard *field = scattered_bodies(3, 701);
+    const neighbours *grid = movement_survey(field->movement);
+
+    for (simd_level level = SIMD_PORTABLE; level <= SIMD_AVX512; level++) {
+        box_node found[UINT8_MAX + 1], expected[UINT8_MAX + 1];
+
+        for (size_t team = 0; team < COUNT_OF(found); team++)
+            found[team] = expected[team] = (box_node){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+        for (uint32_t index = 0; index < grid->count; index++)
+            expected[grid->team[index]] = box_node_join(expected[grid->team[index]], box_of_body(grid, index));
+        SIMD_CHOOSE(simd_available(level), team_extents_grow)(grid, 0, grid->count, found);
+        for (size_t team = 0; team < COUNT_OF(found); team++)
+            CHECK(vec2_equal(found[team].low, expected[team].low) && vec2_equal(found[team].high, expected[team].high));
+    }
 }
 
 TEST(a_search_for_the_nearest_weighs_little_of_a_pile_and_still_sees_into_it_and_past_it)
