@@ -98,7 +98,7 @@ static bool is_worth_spreading(const batch *batch)
     return rows >= ECS_PARALLEL_ROWS;
 }
 
-static bool is_sound(mu_ecs *ecs)
+static inline bool is_sound(mu_ecs *ecs)
 {
     return !atomic_load_explicit(&ecs->misused, memory_order_relaxed) && memory_yield(ecs->memory);
 }
@@ -135,10 +135,8 @@ static void prepare(mu_ecs *ecs, ecs_processor *processor, mu_place place)
 
 static void flush_after(mu_ecs *ecs, ecs_processor *processor)
 {
-    if (atomic_load_explicit(&ecs->deferred, memory_order_relaxed) == 0)
-        return;
-
     uint64_t start = now(ecs);
+
     mu_ecs_flush(ecs);
     processor->nanoseconds += now(ecs) - start;
 }
@@ -168,7 +166,9 @@ bool mu_ecs_run(mu_ecs *ecs, uint64_t tick, mu_place place, mu_error *error)
         batch batch = {ecs, all + next, all[next]->companions + 1};
 
         prepare(ecs, all[next], place);
-        if (is_worth_spreading(&batch))
+        if (all[next]->run != NULL && all[next]->place == MU_EVERYWHERE && !ecs->timed)
+            all[next]->run(all[next]->context);
+        else if (is_worth_spreading(&batch))
             run_together(&batch, place);
         else
             run_in_turn(&batch, place);
@@ -176,7 +176,8 @@ bool mu_ecs_run(mu_ecs *ecs, uint64_t tick, mu_place place, mu_error *error)
         ecs->pass++;
 
         ecs_processor *last = all[next - 1];
-        if (last->flush || next == ecs->processors.count || all[next]->phase != last->phase)
+        if (atomic_load_explicit(&ecs->deferred, memory_order_relaxed) != 0 &&
+            (last->flush || next == ecs->processors.count || all[next]->phase != last->phase))
             flush_after(ecs, last);
     }
     ecs->running = false;

@@ -47,9 +47,10 @@ static bool consider_body(void *context, uint32_t other)
 void barriers_add_bodies(barriers *self, const movement *bodies, const crowd *step, uint32_t index, float metres)
 {
     barrier_search search = {self, bodies, step, index};
+    const float radius = step->grid->radius[index];
 
-    neighbours_touching_among(step->grid, self->from, step->grid->radius[index] + metres, MOST_WEIGHINGS, consider_body,
-                              &search);
+    neighbours_touching_among(step->grid, self->from, radius + min_float(metres, neighbours_sight(radius)),
+                              MOST_WEIGHINGS, consider_body, &search);
 }
 
 static float excess_of(const barriers *self, const barrier *edge, vec2 to)

@@ -44,7 +44,11 @@ struct movement {
     uint32_t tidy_spread; /* how far chunks were spread through the grid just after storage was last put in order */
 };
 
-/* Sorts them for a step, which must then fill the grid. False if there are none, or memory has run out. */
-bool movement_sort(movement *self);
+/*
+ * Sorts them, and leaves the grid to be filled, by a step or by movement_fill. Now and then, if it may, it takes as
+ * long as a tick to put storage in the same order. False if there are none, or memory has run out.
+ */
+bool movement_sort(movement *self, bool may_tidy);
+void movement_fill(movement *self);
 
 #endif

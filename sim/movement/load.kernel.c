@@ -9,7 +9,6 @@
 
 enum {
     BATCH = 64,
-    CACHED_AGENTS = 16384, /* a world of up to this many needs no prefetching */
     PREFETCH_ROWS = 16,
     PREFETCH_LEAD = 64, /* rows */
 };
@@ -137,6 +136,10 @@ LANES_INLINE void prefetch_beyond(const walking *self, const uint64_t *entries, 
         PREFETCH(movers->goal, row);
         PREFETCH(movers->mobility, row);
         PREFETCH(movers->gaze, row);
+        if (movers->waypoint != NULL)
+            PREFETCH(movers->waypoint, row);
+        if (movers->stride != NULL)
+            PREFETCH(movers->stride, row);
     }
 }
 
@@ -358,7 +361,7 @@ LANES_INLINE lane_vectors way_to_face(const loading *own, lane_vectors velocity,
 }
 
 /* With t the tangent of half an angle, its cosine and sine are in proportion to 1 - t * t and 2 * t. */
-LANES_INLINE lane_vectors turn(const loading *own, lane_vectors now, lane_vectors way)
+LANES_INLINE lane_vectors turn(const loading *own, lane_vectors now, lane_vectors way, lane_mask *unfinished)
 {
     const floats most = vectors_load_pairs(own->agents->turn_and_pace + own->slot).x;
     const floats length = vectors_length(way);
@@ -366,6 +369,7 @@ LANES_INLINE lane_vectors turn(const loading *own, lane_vectors now, lane_vector
     floats sine = floats_select(floats_less(vectors_cross(now, way), floats_of(0)), -2 * most, 2 * most);
     lane_mask too_far = floats_less(vectors_dot(now, way) * (1 + most * most), cosine * length);
 
+    *unfinished = too_far;
     way = vectors_select(too_far, (lane_vectors){now.x * cosine - now.y * sine, now.x * sine + now.y * cosine}, way);
     return vectors_select(floats_less(floats_of(1e-6F), length), vectors_scale(way, 1 / vectors_length(way)), now);
 }
@@ -411,11 +415,12 @@ LANES_INLINE void load_block(walking *self, agent_batch *agents, int32_t slot, i
         way = prepare_riders(bodies, &own, rides, way);
     }
 
-    lane_vectors facing = turn(&own, vectors_load_pairs(agents->facing + slot), way);
+    lane_mask turning, still_turning;
+    lane_vectors facing = turn(&own, vectors_load_pairs(agents->facing + slot), way, &turning);
 
     vectors_store(agents->facing_x[0], agents->facing_y[0], slot, facing);
-    if (walking_pairs_ticks(self->clock))
-        facing = turn(&own, facing, way);
+    if (bodies->halved && mask_any(turning))
+        facing = vectors_select(turning, turn(&own, facing, way, &still_turning), facing);
     vectors_store(agents->facing_x[1], agents->facing_y[1], slot, facing);
 }
 
@@ -441,7 +446,7 @@ void SIMD_NAME(walking_load)(walking *self, uint32_t range_first, uint32_t range
     for (uint32_t first = range_first; first < range_end; first += BATCH) {
         uint32_t count = min_u32(BATCH, range_end - first);
 
-        if (self->sort->grid.count > CACHED_AGENTS)
+        if (self->sort->grid.count > WALKING_CACHED_BODIES)
             prefetch_beyond(self, self->sort->grid.entries + first, count);
         neighbour_sort_fill(self->sort, first, first + count);
         copy_batch(&agents, self->movement->runs.items, self->sort->grid.entries + first, count, routed,

@@ -106,10 +106,16 @@ static bool tidy_storage(movement *self)
     return true;
 }
 
-bool movement_sort(movement *self)
+bool movement_sort(movement *self, bool may_tidy)
 {
     movement_disturb(self);
-    return sort_bodies(self) && tidy_storage(self);
+    return sort_bodies(self) && (!may_tidy || tidy_storage(self));
+}
+
+void movement_fill(movement *self)
+{
+    neighbour_sort_fill_all(&self->sort);
+    self->surveyed = true;
 }
 
 const neighbours *movement_grid(const movement *self)

@@ -333,6 +333,7 @@ static void review_chunk(mu_chunk *chunk)
     waypoint *waypoints = mu_chunk_write(chunk, &WAYPOINT);
     progress_record *records = mu_chunk_write(chunk, &RECORD);
     const breach *breaches = mu_chunk_read(chunk, &BREACH);
+    const bool flies = mu_chunk_has(chunk, &ALTITUDE);
     const vec2 none = {0, 0};
 
     for (uint32_t row = 0; row < chunk->count; row++) {
@@ -346,7 +347,7 @@ static void review_chunk(mu_chunk *chunk)
                              &mobilities[row],
                              &waypoints[row],
                              &records[row],
-                             mu_chunk_has(chunk, &ALTITUDE),
+                             flies,
                              breaches != NULL && breaches[row].planned};
 
         if (goals[row].kind == GOAL_RETURN)

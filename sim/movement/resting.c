@@ -80,7 +80,7 @@ static tile_map shape_tiles(const neighbours *grid, float stride)
         widest = max_float(widest, grid->classes[index].widest);
 
     const float most = (float)(grid->count * TILES_A_BODY);
-    const float sight = min_float(NEIGHBOURS_SIGHT_RADII * widest, NEIGHBOURS_MAX_SIGHT);
+    const float sight = neighbours_sight(widest);
     const float sparse =
         max_float(sqrtf(grid->extent.x * grid->extent.y / most), (grid->extent.x + grid->extent.y) / most);
     const float per_metre = 1 / max_float(2 * widest + max_float(sight, 2 * stride), sparse);

@@ -9,9 +9,13 @@
 #include "sim/movement/resting.h"
 #include "sim/movement/stepping.h"
 #include "sim/movement/wall_margins.h"
-#include "sim/space/avoidance/avoidance.h"
+#include "sim/space/avoidance/bands.h"
 
 #define WALKING_LEAST_REACH 0.01F /* metres */
+
+enum {
+    WALKING_CACHED_BODIES = 16384 /* a step of up to this many needs no prefetching */
+};
 
 typedef struct walking {
     movement *movement;
@@ -31,8 +35,8 @@ typedef struct walking {
     const uint8_t *in_fringe; /* for each of the latter, whether it is to stay as it is; or NULL */
     crowd crowd;
     atomic_bool has_riders; /* the load has met one in this step */
-    float *columns;
-    float *range_slack; /* for each range of a step, the furthest that a body moved */
+    crowd_memory columns;
+    float *furthest; /* for each worker, the square of the furthest that it has moved a body in this step */
 } walking;
 
 /* Fills a range of the grid's and the crowd's columns from the agents, and turns those. */

@@ -9,38 +9,8 @@
 #include "sim/movement/strides.h"
 
 enum {
-    RANGE_BODIES = 2048,
-    LASTING_COLUMNS = 2,
-    STACK_FLOATS = 8192,
     BATCH_BODIES = AVOIDANCE_OUTCOME_BODIES
 };
-
-/* Only the new places are needed after the step. So a small world keeps the other columns on the stack, which is in the
- * cache already when one thread ticks many worlds in turn. */
-static bool reserve_columns(walking *self, float stack[STACK_FLOATS])
-{
-    crowd *bodies = &self->crowd;
-    uint32_t **contacts = bodies->contacts;
-    uint32_t count = self->sort->grid.count;
-    void *const columns[] = {&bodies->moved_x,   &bodies->moved_y,    &bodies->stance,     &bodies->place_x,
-                             &bodies->place_y,   &bodies->want_x,     &bodies->want_y,     &bodies->remaining,
-                             &bodies->reach,     &bodies->velocity_x, &bodies->velocity_y, &bodies->speed,
-                             &bodies->cruise,    &bodies->give,       &bodies->squeeze,    &bodies->acceleration,
-                             &bodies->parted_x,  &bodies->parted_y,   &bodies->margin,     &bodies->flow,
-                             &bodies->steered_x, &bodies->steered_y,  &bodies->midway_x,   &bodies->midway_y,
-                             &contacts[0],       &contacts[1],        &contacts[2],        &contacts[3],
-                             &contacts[4],       &contacts[5],        &contacts[6],        &contacts[7]};
-
-    _Static_assert(AVOIDANCE_CONTACT_COLUMNS == 8, "each is listed above");
-    const uint32_t passing = COUNT_OF(columns) - LASTING_COLUMNS;
-    const bool small = neighbour_column_stride(count) * passing <= STACK_FLOATS;
-
-    if (small)
-        neighbour_columns_within(stack, count, columns + LASTING_COLUMNS, passing);
-    return neighbour_columns(self->movement->memory, &self->columns, count, columns,
-                             small ? LASTING_COLUMNS : COUNT_OF(columns)) &&
-           MEMORY_SCRATCH(self->movement->memory, self->range_slack, count / RANGE_BODIES + 1);
-}
 
 static void load_range(void *context, uint32_t first, uint32_t end, uint32_t worker)
 {
@@ -60,14 +30,6 @@ static void steer_range(void *context, uint32_t first, uint32_t end, uint32_t wo
         riding_steer(self->movement, &self->crowd, first, end);
 }
 
-static void part_range(void *context, uint32_t first, uint32_t end, uint32_t worker)
-{
-    const walking *self = context;
-
-    (void)worker;
-    SIMD_CHOOSE(self->sort->simd, avoidance_part)(&self->crowd, first, end);
-}
-
 /* ---- Storing what came of it ---- */
 
 static inline vec2 halfway(vec2 from, vec2 to)
@@ -75,18 +37,32 @@ static inline vec2 halfway(vec2 from, vec2 to)
     return vec2_scale(vec2_add(from, to), 0.5F);
 }
 
-static inline vec2 midway_velocity(const walking *self, uint32_t index)
+/* What a halved step's midpoints are worked out from. A copy on the stack need not be read again after each store. */
+typedef struct step_view {
+    const float *midway_x, *midway_y, *velocity_x, *velocity_y;
+    float tick_seconds;
+} step_view;
+
+static inline step_view view_of(const walking *self)
 {
-    return (vec2){self->crowd.midway_x[index], self->crowd.midway_y[index]};
+    const crowd *bodies = &self->crowd;
+
+    return (step_view){bodies->midway_x, bodies->midway_y, bodies->velocity_x, bodies->velocity_y,
+                       self->movement->tick_seconds};
+}
+
+static inline vec2 midway_velocity(const step_view *step, uint32_t index)
+{
+    return (vec2){step->midway_x[index], step->midway_y[index]};
 }
 
 /* What pushed it is spread over both ticks. */
-static inline vec2 steered_midpoint(const walking *self, uint32_t index, vec2 from, vec2 end)
+static inline vec2 steered_midpoint(const step_view *step, uint32_t index, vec2 from, vec2 end)
 {
-    const vec2 steered = {self->crowd.velocity_x[index], self->crowd.velocity_y[index]};
+    const vec2 steered = {step->velocity_x[index], step->velocity_y[index]};
 
-    return vec2_advance(halfway(from, end), vec2_subtract(midway_velocity(self, index), steered),
-                        self->movement->tick_seconds / 2);
+    return vec2_advance(halfway(from, end), vec2_subtract(midway_velocity(step, index), steered),
+                        step->tick_seconds / 2);
 }
 
 static inline bool is_in_fringe(const walking *self, uint32_t index)
@@ -138,7 +114,8 @@ static midpoint follow_up_in_outcome(const walking *self, uint32_t first, uint32
     if (self->crowd.halved) {
         const terrain *ground = self->movement->ground;
         const bool walled = self->crowd.walled && !agent.run->flies;
-        const vec2 middle = steered_midpoint(self, index, agent.from, agent.to);
+        const step_view step = view_of(self);
+        const vec2 middle = steered_midpoint(&step, index, agent.from, agent.to);
 
         if (walled && terrain_blocked(ground, halfway(agent.from, agent.to)))
             return MIDPOINT_AT_END;
@@ -149,57 +126,100 @@ static midpoint follow_up_in_outcome(const walking *self, uint32_t first, uint32
 }
 
 /* Returns the square of the furthest that any of them has moved. */
-static float store_batch(const walking *self, uint32_t first, uint32_t count, const crowd_outcome *outcome,
+static float store_batch(const walking *shared, uint32_t first, uint32_t count, const crowd_outcome *outcome,
                          const uint8_t *midpoints)
 {
-    const mover_run *runs = self->movement->runs.items;
-    const uint64_t *entries = self->sort->grid.entries + first;
-    float *x = self->crowd.moved_x + first;
-    float *y = self->crowd.moved_y + first;
+    const step_view step = view_of(shared);
+    const mover_run *runs = shared->movement->runs.items;
+    const uint64_t *entries = shared->sort->grid.entries + first;
+    const float *from_x = shared->sort->grid.x + first, *from_y = shared->sort->grid.y + first;
+    const uint8_t *in_fringe = shared->in_fringe != NULL ? shared->in_fringe + first : NULL;
+    const bool halved = shared->crowd.halved;
+    float *x = shared->crowd.moved_x + first, *y = shared->crowd.moved_y + first;
     float furthest = 0;
 
     for (uint32_t slot = 0; slot < count; slot++) {
         const mover_run *run = &runs[neighbour_run(entries[slot])];
         const uint32_t row = neighbour_row(entries[slot]);
-        const vec2 from = neighbour_position(&self->sort->grid, first + slot);
+        const vec2 from = {from_x[slot], from_y[slot]};
         const vec2 end = {x[slot], y[slot]};
         vec2 place = end;
         vec2 velocity = {outcome->velocity_x[slot], outcome->velocity_y[slot]};
 
-        if (!run->walks || is_in_fringe(self, first + slot))
+        if (!run->walks || (in_fringe != NULL && in_fringe[slot]))
             continue;
-        run->stride[row].stayed = vec2_equal(from, end);
-        if (self->crowd.halved) {
-            run->stride[row].velocity = velocity;
+
+        stride *own = &run->stride[row];
+        vec2 *position = &run->position[row], *stored_velocity = &run->velocity[row];
+
+        own->stayed = (from.x == end.x) & (from.y == end.y);
+        if (halved) {
+            own->velocity = velocity;
             if (__builtin_expect(midpoints[slot] == MIDPOINT_AS_STEERED, 1)) {
-                place = steered_midpoint(self, first + slot, from, end);
-                velocity = midway_velocity(self, first + slot);
+                place = steered_midpoint(&step, first + slot, from, end);
+                velocity = midway_velocity(&step, first + slot);
             } else if (midpoints[slot] == MIDPOINT_HALFWAY) {
                 place = halfway(from, end);
             }
-            run->stride[row].rest = vec2_subtract(end, place);
+            own->rest = vec2_subtract(end, place);
             x[slot] = place.x;
             y[slot] = place.y;
         }
-        run->position[row] = place;
-        run->velocity[row] = velocity;
+        *position = place;
+        *stored_velocity = velocity;
         furthest = max_float(furthest, vec2_distance_squared(from, place));
     }
     return furthest;
 }
 
+/* The rows that a batch will write have left the cache since they were loaded, and can come back while it is parted. */
+__attribute__((always_inline)) static inline void prefetch_homes(const walking *self, uint32_t first, uint32_t count)
+{
+    for (uint32_t index = first; index < first + count; index += 2) {
+        const mover_run *run = &self->movement->runs.items[neighbour_run(self->sort->grid.entries[index])];
+        const uint32_t row = neighbour_row(self->sort->grid.entries[index]);
+
+        if (!run->walks)
+            continue;
+        __builtin_prefetch(&run->stride[row], 1);
+        __builtin_prefetch(&run->position[row], 1);
+        __builtin_prefetch(&run->velocity[row], 1);
+    }
+}
+
+__attribute__((always_inline)) static inline void prefetch_eventful(const walking *self, uint32_t first,
+                                                                    const crowd_outcome *outcome)
+{
+    for (uint32_t word = 0; word < COUNT_OF(outcome->eventful); word++)
+        for (uint64_t bits = outcome->eventful[word]; bits != 0; bits &= bits - 1) {
+            const uint64_t entry = self->sort->grid.entries[first + word * 64 + (uint32_t)__builtin_ctzll(bits)];
+            const mover_run *run = &self->movement->runs.items[neighbour_run(entry)];
+
+            if (!run->walks)
+                continue;
+            __builtin_prefetch(&run->mobility[neighbour_row(entry)], 1);
+            __builtin_prefetch(&run->goal[neighbour_row(entry)], 1);
+            if (run->waypoint != NULL)
+                __builtin_prefetch(&run->waypoint[neighbour_row(entry)]);
+        }
+}
+
 static void finish_range(void *context, uint32_t range_first, uint32_t range_end, uint32_t worker)
 {
     const walking *self = context;
+    const bool outgrows_cache = self->sort->grid.count > WALKING_CACHED_BODIES;
     crowd_outcome outcome;
     float furthest = 0;
 
-    (void)worker;
     for (uint32_t first = range_first; first < range_end; first += BATCH_BODIES) {
         const uint32_t count = min_u32(BATCH_BODIES, range_end - first);
         uint8_t midpoints[BATCH_BODIES] = {MIDPOINT_AS_STEERED};
 
+        if (outgrows_cache)
+            prefetch_homes(self, first, count);
         SIMD_CHOOSE(self->sort->simd, avoidance_finish)(&self->crowd, first, first + count, &outcome);
+        if (outgrows_cache)
+            prefetch_eventful(self, first, &outcome);
         for (uint32_t word = 0; word < COUNT_OF(outcome.eventful); word++)
             for (uint64_t bits = outcome.eventful[word]; bits != 0; bits &= bits - 1) {
                 const uint32_t slot = word * 64 + (uint32_t)__builtin_ctzll(bits);
@@ -208,27 +228,19 @@ static void finish_range(void *context, uint32_t range_first, uint32_t range_end
             }
         furthest = max_float(furthest, store_batch(self, first, count, &outcome, midpoints));
     }
-    self->range_slack[range_first / RANGE_BODIES] = sqrtf(furthest);
+    self->furthest[worker] = max_float(self->furthest[worker], furthest);
 }
 
 /* ---- Steps ---- */
-
-static void run_pass(walking *self, parallel_range_task *pass)
-{
-    parallel_ranges(self->sort->host, self->sort->grid.count, RANGE_BODIES, pass, self);
-}
 
 /* Moves the bodies of the step's sort, and brings its grid up to date. */
 static void take_step(walking *self)
 {
     neighbours *grid = &self->sort->grid;
-    float furthest = 0;
-    _Alignas(MEMORY_CACHE_LINE) float stack[STACK_FLOATS];
+    mu_memory *memory = self->movement->memory;
+    const uint32_t workers = parallel_workers(self->sort->host);
+    const crowd_passes passes = {load_range, steer_range, finish_range, self};
 
-    if (!reserve_columns(self, stack)) {
-        grid->count = grid->class_count = 0;
-        return;
-    }
     atomic_store(&self->has_riders, false);
     self->crowd.grid = grid;
     self->crowd.seconds = self->movement->step_seconds;
@@ -236,15 +248,13 @@ static void take_step(walking *self)
     self->crowd.walled = !terrain_is_open(self->movement->ground);
     self->crowd.contested = self->parties.several && (self->parties.mortal || self->crowd.walled);
     self->near_walls = wall_margins_for(&self->margins, self->movement->ground, self->movement->sort.grid.count);
-    run_pass(self, load_range);
-    run_pass(self, steer_range);
-    for (self->crowd.pass = 0; self->crowd.pass < avoidance_parting_passes(&self->crowd); self->crowd.pass++)
-        run_pass(self, part_range);
-    run_pass(self, finish_range);
-
-    for (uint32_t range = 0; range * RANGE_BODIES < grid->count; range++)
-        furthest = max_float(furthest, self->range_slack[range]);
-    grid->slack = furthest;
+    memset(self->furthest, 0, workers * sizeof *self->furthest);
+    if (!bands_run_step(&self->crowd, &passes, &self->columns, memory, self->sort->host)) {
+        grid->count = grid->class_count = 0;
+        return;
+    }
+    for (uint32_t worker = 0; worker < workers; worker++)
+        grid->slack = max_float(grid->slack, sqrtf(self->furthest[worker]));
     grid->x = self->crowd.moved_x;
     grid->y = self->crowd.moved_y;
 }
@@ -260,15 +270,21 @@ static void step_those_awake(walking *self, uint32_t step_number)
         resting_merge(&self->resting, self->movement);
 }
 
+/* If so, storage is tidied then, in the lighter of a step's two ticks. */
+static bool sorts_in_midstep(const walking *self)
+{
+    return walking_pairs_ticks(self->clock) && mu_query_count(self->searchers) > 0;
+}
+
 /* Where nobody can notice or be hurt, nobody searches the grid, so it is left empty. */
 static void finish_step(walking *self)
 {
     strides_finish(self->striders, self->movement->ground);
     movement_disturb(self->movement);
-    if (mu_query_count(self->searchers) > 0)
-        movement_survey(self->movement);
-    else
+    if (!sorts_in_midstep(self))
         self->movement->sort.grid.count = self->movement->sort.grid.class_count = 0;
+    else if (movement_sort(self->movement, true))
+        movement_fill(self->movement);
 }
 
 void walking_run(void *context)
@@ -289,7 +305,7 @@ void walking_run(void *context)
         if (step > 0)
             navigation_step(self->navigation);
         progress_prepare(self->progress);
-        if (!memory_failed(self->movement->memory) && movement_sort(self->movement))
+        if (!memory_failed(self->movement->memory) && movement_sort(self->movement, !sorts_in_midstep(self)))
             step_those_awake(self, steps_before + step);
         if (!memory_failed(self->movement->memory))
             progress_review(self->progress);
@@ -314,7 +330,8 @@ walking *walking_create(mu_ecs *ecs, movement *bodies, navigation *routes, const
     self->searchers = mu_query_create(
         ecs, &(mu_query_def){.family = bodies->agents, .any = {&ATTENTION, &HEALTH, &COLLECTOR, &HAS_AURAS}});
     self->progress = progress_create(ecs, bodies, &self->parties, navigation_obstruction(routes));
-    if (self->progress == NULL) {
+    self->furthest = MEMORY_NEW(bodies->memory, float, parallel_workers(mu_ecs_host(ecs)));
+    if (self->progress == NULL || self->furthest == NULL) {
         walking_destroy(self);
         return NULL;
     }
@@ -328,7 +345,7 @@ void walking_destroy(walking *self)
     progress_destroy(self->progress);
     resting_free(&self->resting, self->movement->memory);
     wall_margins_free(&self->margins, self->movement->memory);
-    mu_free(self->movement->memory, self->columns);
-    mu_free(self->movement->memory, self->range_slack);
+    crowd_memory_free(&self->columns, self->movement->memory);
+    mu_free(self->movement->memory, self->furthest);
     mu_free(self->movement->memory, self);
 }

@@ -384,7 +384,7 @@ void rules1_walking_run(void *context)
     for (uint32_t step = 0; step < movement_step_count(self->movement->tick_seconds); step++) {
         if (step > 0)
             rules1_navigation_step(self->navigation);
-        if (movement_sort(self->movement))
+        if (movement_sort(self->movement, true))
             take_step(self);
     }
 }

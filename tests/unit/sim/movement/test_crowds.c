@@ -264,6 +264,37 @@ static uint64_t hash_after_medley(unsigned threads, simd_level simd, bool shuffl
     return hash;
 }
 
+/* One size class, in rows that differ in length, with fast bodies pressing on posts, and a pile. */
+static uint64_t hash_after_bands(unsigned threads, simd_level simd)
+{
+    mu_error error = {0};
+    pool *workers = pool_create(threads, &error);
+
+    REQUIRE(workers != NULL);
+    yard *field = yard_create(1000, pool_as_host(workers), simd);
+    shift_block(field, YARD_WALKER, (vec2){200, 200}, 120, (vec2){50, 20});
+    shift_block(field, YARD_WALKER, (vec2){230, 260.7F}, 120, (vec2){-50, -20});
+    shift_block(field, (body_kind){0.6F, 60, 1}, (vec2){600, 300}, 90, (vec2){0, 200});
+    yard_add_block(field, (body_kind){0.5F, 0, 1}, (vec2){600.7F, 300.7F}, 30, 900, 4.5F);
+    yard_add_block(field, YARD_WALKER, (vec2){900, 250}, 1, 333, 0);
+    yard_step(field, 12);
+
+    uint64_t hash = hash_of_motion(field);
+    yard_destroy(field);
+    pool_destroy(workers);
+    return hash;
+}
+
+/* A band is longer with more threads, and with five this crowd is one. */
+TEST(where_the_bands_of_a_large_crowd_fall_changes_nothing)
+{
+    const uint64_t whole = hash_after_bands(5, SIMD_AUTO);
+
+    CHECK(hash_after_bands(1, SIMD_AUTO) == whole);
+    CHECK(hash_after_bands(1, SIMD_PORTABLE) == whole);
+    CHECK(hash_after_bands(2, SIMD_AVX2) == whole);
+}
+
 TEST(one_hash_for_every_width_thread_count_and_storage_order)
 {
     uint64_t expected = hash_after_medley(1, SIMD_PORTABLE, false);
