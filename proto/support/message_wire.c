@@ -187,8 +187,9 @@ static void keep_last_of_each_key(ProtobufCMessage **entries, size_t *count, are
 static void drop_replaced_entries(ProtobufCMessage *message, arena *scratch)
 {
     const ProtobufCMessageDescriptor *descriptor = message->descriptor;
-    for (const ProtobufCFieldDescriptor *field = descriptor->fields; field < descriptor->fields + descriptor->n_fields;
-         field++) {
+    for (size_t index = 0; index < descriptor->n_fields; index++) {
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[index];
+
         if (field->type != PROTOBUF_C_TYPE_MESSAGE)
             continue;
         if (is_map(descriptor, field) && *field_length(message, field) > 1)
