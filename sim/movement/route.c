@@ -17,6 +17,7 @@ static const float STALLED_PACE = 0.2F;
 static const float JAMMED_PACE = 0.5F;
 
 #define ANYWHERE MU_RANGE(-AGENT_MAX_COORDINATE, AGENT_MAX_COORDINATE)
+#define GOALS MU_RANGE(-1e10, 1e10) /* as for the goal that it is copied from */
 
 const mu_element CORNERS = {
     .name = "corners",
@@ -32,12 +33,11 @@ static const mu_layout STREAM = MU_LAYOUT(stream_place, MU_FIELD(stream_place, w
 
 const mu_element ROUTE = {
     .name = "routing",
-    .layout =
-        MU_LAYOUT(route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
-                  MU_STRUCT(route, stream, &STREAM), MU_FIELD(route, revision), MU_FIELD(route, waited),
-                  MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
-                  MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls),
-                  MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_FIELD(route, tight)),
+    .layout = MU_LAYOUT(
+        route, MU_FLOATS(route, goal, GOALS), MU_FLOATS(route, last_seen, ANYWHERE), MU_STRUCT(route, stream, &STREAM),
+        MU_FIELD(route, revision), MU_FIELD(route, waited), MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)),
+        MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)), MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)),
+        MU_FIELD(route, stalls), MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_FIELD(route, tight)),
 };
 
 static bool on_last_point(const walker *self)

@@ -12,15 +12,14 @@ enum {
 #define RECONSIDER_SECONDS 0.5f
 #define SLOT_SPACING 2.5f /* radii */
 
-#define ANYWHERE MU_RANGE(-AGENT_MAX_COORDINATE, AGENT_MAX_COORDINATE)
+#define GOALS MU_RANGE(-1e10, 1e10) /* as for the goal that it is copied from */
 
 const mu_element LANE_WALK = {
     .name = "lane_walk",
-    .layout =
-        MU_LAYOUT(lane_walk, MU_FLOATS(lane_walk, goal, ANYWHERE), MU_FIELD(lane_walk, exit_along, MU_RANGE(0, 1e6)),
-                  MU_FIELD(lane_walk, layout), MU_FIELD(lane_walk, slot, MU_RANGE(0, AGENTS_MAX)),
-                  MU_FIELD(lane_walk, exit_lane), MU_FIELD(lane_walk, arc), MU_FIELD(lane_walk, next_arc),
-                  MU_FIELD(lane_walk, stage, MU_RANGE(0, STAGE_WAITING))),
+    .layout = MU_LAYOUT(lane_walk, MU_FLOATS(lane_walk, goal, GOALS), MU_FIELD(lane_walk, exit_along, MU_RANGE(0, 1e6)),
+                        MU_FIELD(lane_walk, layout), MU_FIELD(lane_walk, slot, MU_RANGE(0, AGENTS_MAX)),
+                        MU_FIELD(lane_walk, exit_lane), MU_FIELD(lane_walk, arc), MU_FIELD(lane_walk, next_arc),
+                        MU_FIELD(lane_walk, stage, MU_RANGE(0, STAGE_WAITING))),
     .needs = {&DETOUR, &GOAL},
 };
 

@@ -10,6 +10,7 @@ enum {
 };
 
 #define ANYWHERE MU_RANGE(-AGENT_MAX_COORDINATE, AGENT_MAX_COORDINATE)
+#define GOALS MU_RANGE(-1e10, 1e10) /* as for the goal that it is copied from */
 
 static const mu_layout POINTS =
     MU_LAYOUT(route_points, MU_FLOATS(route_points, items, ANYWHERE), MU_FIELD(route_points, beyond, MU_RANGE(0, 1e12)),
@@ -24,13 +25,12 @@ static const mu_layout HAUNT =
 
 const mu_element RULES1_ROUTE = {
     .name = "route",
-    .layout = MU_LAYOUT(route, MU_FLOATS(route, goal, ANYWHERE), MU_FLOATS(route, last_seen, ANYWHERE),
-                        MU_STRUCT(route, stream, &STREAM), MU_STRUCT(route, haunt, &HAUNT), MU_FIELD(route, revision),
-                        MU_FIELD(route, waited), MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)),
-                        MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
-                        MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls),
-                        MU_FIELD(route, detoured), MU_FIELD(route, standing), MU_FIELD(route, tight),
-                        MU_STRUCT(route, points, &POINTS)),
+    .layout = MU_LAYOUT(
+        route, MU_FLOATS(route, goal, GOALS), MU_FLOATS(route, last_seen, ANYWHERE), MU_STRUCT(route, stream, &STREAM),
+        MU_STRUCT(route, haunt, &HAUNT), MU_FIELD(route, revision), MU_FIELD(route, waited),
+        MU_FIELD(route, method, MU_RANGE(0, METHOD_FIELD)), MU_FIELD(route, need, MU_RANGE(0, NEED_NOW)),
+        MU_FIELD(route, next, MU_RANGE(0, ROUTE_MAX_POINTS - 1)), MU_FIELD(route, stalls), MU_FIELD(route, detoured),
+        MU_FIELD(route, standing), MU_FIELD(route, tight), MU_STRUCT(route, points, &POINTS)),
 };
 
 static bool on_last_point(const route *way)
