@@ -221,6 +221,37 @@ def test_the_key_names_what_is_on_the_map_and_a_condition_names_its_tags(server:
     page.wait_for("#behaviour", "send-north if Front.North + Unit.Melee ≤ 34")
 
 
+def test_the_first_batches_of_two_plans_have_different_lines(server: Server, page: Page):
+    world = server.create(example("focus-fire", running=False))
+    world.step(2)
+    page.watch(server.url, world.id)
+    page.wait_for("#overview .key + .key", "shoot the nearest")
+    colours = page.driver.execute_script(
+        "return [...document.querySelectorAll('#overview .key .batch path')].map((line) => line.getAttribute('stroke'))"
+    )
+    assert len(set(colours)) == len(colours) == 3
+
+
+def test_the_key_says_when_assignments_are_left_out(server: Server, page: Page):
+    world = server.create(standoff(terrain={"width": 200, "height": 200}, tactics={"maxAssigneesPerTarget": 3000}))
+    world.step(2)
+    page.watch(server.url, world.id)
+    page.wait_for("#overview .key + .key", "at them")
+    assert "only the first" not in page.text("#overview")
+    world.post("/agents:spawn", {"template": "soldier", "team": 1, "count": 2100, "at": at(100, 100)})
+    world.step(60)
+    page.wait_for("#overview .key + .key", "only the first 2,000 are drawn")
+
+
+def test_loot_is_counted_once_some_is_collected(server: Server, page: Page):
+    world = server.create(example("frontier", running=False))
+    page.watch(server.url, world.id)
+    page.wait_for("#overview table", "Losses")
+    assert "Loot" not in page.text("#overview table")
+    world.step(900)
+    page.wait_for("#overview table", "Loot")
+
+
 def test_it_works_over_tls(page: Page, tmp_path):
     chain, key = make_certificate(tmp_path)
     with Server("--tls-cert", chain, "--tls-key", key, tls=ssl.create_default_context(cafile=chain)) as server:

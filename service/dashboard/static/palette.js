@@ -26,7 +26,22 @@ export function accentColour(index) {
   return ACCENTS[index % ACCENTS.length];
 }
 
-/** @param {number} batch */
-export function batchStyle(batch) {
-  return BATCHES[batch % BATCHES.length];
+/** The styles that batches have taken in the world on show. @type {Map<string | number, (typeof BATCHES)[number]>} */
+const taken = new Map();
+
+/** Batches of one name look alike, and others differ for as long as the styles last.
+ * @param {number} batch Its place in its plan. @param {string} name
+ */
+export function batchStyle(batch, name) {
+  const known = taken.get(name || batch);
+  if (known) return known;
+  const usual = BATCHES[batch % BATCHES.length];
+  if (taken.size === BATCHES.length) return usual;
+  const free = [usual, ...BATCHES].find((style) => ![...taken.values()].includes(style)) ?? usual;
+  taken.set(name || batch, free);
+  return free;
+}
+
+export function forgetBatchStyles() {
+  taken.clear();
 }

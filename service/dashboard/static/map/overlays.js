@@ -61,13 +61,13 @@ function drawLod(canvas, { lod }) {
 
 /** @param {Canvas} canvas @param {Readings} readings */
 function drawAssignments(canvas, { assignments }) {
-  for (const { agent, batch, resolvedTarget } of assignments) {
+  for (const { agent, batch, debugName, resolvedTarget } of assignments) {
     const from = canvas.agents.find(agent),
       to = placeOf(canvas, resolvedTarget);
     if (!from || !to || isHidden(canvas, from.row)) continue;
     // Long lines are fainter, so that those of an army on the march do not bury the fight.
     const alpha = Math.min(0.16 + 26 / (Math.hypot(to.x - from.x, to.y - from.y) * canvas.zoom + 1), 0.7);
-    const { colour, dash, gap } = batchStyle(batch);
+    const { colour, dash, gap } = batchStyle(batch, debugName);
     canvas.picture.lines.add(
       from.x,
       from.y,

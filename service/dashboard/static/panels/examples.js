@@ -49,7 +49,7 @@ const EXAMPLES = [
     "Focus fire",
     "Archers pick off the officers",
     "Team 2's officers double the damage of the archers near them. " +
-      "Team 1 wins by shooting them first, and then the wounded. Run the plan nearest for it, and it loses.",
+      "Team 1 wins by shooting them first, and then the wounded. If it shoots the nearest instead, it loses.",
   ],
   [
     "healers",

@@ -67,7 +67,7 @@ export function squadsSection({ shown, viewer }) {
     squads.length > 0 &&
     section(
       "Squads",
-      table(["", "State", "Size", gaugeName], rows),
+      table(["", "State", "Size", gaugeName.replace(/^./, (first) => first.toUpperCase())], rows),
       squads.length > MOST_SQUADS && note(`And ${plural(squads.length - MOST_SQUADS, "more squad")}.`),
     )
   );

@@ -3,7 +3,8 @@ import { looksOf } from "../map/looks.js";
 import { Relief } from "../map/relief.js";
 import { SHAPES } from "../map/shaders.js";
 import { accentColour } from "../palette.js";
-import { element, plain } from "./dom.js";
+import { MAX_ROWS } from "../watch/readings.js";
+import { element, plain, whole } from "./dom.js";
 import { batchLabel, section, swatch } from "./parts.js";
 
 /** @typedef {import("../watch/watch.js").Watch} Watch */
@@ -55,8 +56,13 @@ function marks({ shown: { frame, readings } }) {
 function lines({ showing, shown: { readings } }) {
   if (!showing.has("assignments")) return [];
   const batches = readings.sessions.flatMap(({ report }) => [...(report?.batches ?? []).entries()]);
-  const distinct = new Map(batches.map(([index, { debugName }]) => [`${index} ${debugName}`, { index, debugName }]));
-  return [...distinct.values()].map(({ index, debugName }) => plain("li", batchLabel(index, debugName)));
+  const distinct = new Map(batches.map(([index, { debugName }]) => [debugName || index, { index, debugName }]));
+  const labels = [...distinct.values()].map(({ index, debugName }) => plain("li", batchLabel(index, debugName)));
+  if (readings.assignments.length < MAX_ROWS) return labels;
+  return [
+    ...labels.slice(0, MOST_ENTRIES - 1),
+    plain("li", plain("small", `only the first ${whole(MAX_ROWS)} are drawn`)),
+  ];
 }
 
 /** @param {Watch} watch */

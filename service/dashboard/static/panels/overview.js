@@ -38,7 +38,8 @@ function keptStrength({ agents }) {
 /** @param {Watch} watch @param {World} world */
 function strength(watch, { teams, tickRate }) {
   if (teams.length === 0) return section("Team strength", note("Nobody is here yet. Choose Spawn, and click the map."));
-  const shown = teams.slice(0, MOST_TEAMS);
+  const shown = teams.slice(0, MOST_TEAMS),
+    hasLoot = shown.some(({ collected }) => Number(collected) > 0);
   const series = shown.map(({ team }) => ({
     colour: teamColour(team),
     label: String(team),
@@ -51,13 +52,13 @@ function strength(watch, { teams, tickRate }) {
       tickRate,
     }),
     table(
-      ["", "Alive", "Kills", "Losses", "Loot"],
+      ["", "Alive", "Kills", "Losses", ...(hasLoot ? ["Loot"] : [])],
       shown.map(({ team, alive, kills, losses, collected }) => [
         teamLabel(team),
         plain("strong", whole(alive)),
         whole(kills),
         whole(losses),
-        whole(collected),
+        ...(hasLoot ? [whole(collected)] : []),
       ]),
     ),
     shown.map(({ team, attributes }) => {

@@ -18,7 +18,7 @@ export function teamLabel(team) {
 
 /** A batch's name, after a piece of its line on the map. @param {number} batch @param {string} name */
 export function batchLabel(batch, name) {
-  const { colour, dash, gap } = batchStyle(batch);
+  const { colour, dash, gap } = batchStyle(batch, name);
   const line = element("path", {
     d: "M0 5H22",
     stroke: colour,

@@ -13,7 +13,7 @@ import { EVENT_KINDS, NO_EVENTS, NOTABLE, readTail } from "./events.js";
  * @property {(route: string) => Promise<any>} get
  */
 
-const MAX_ROWS = 2000;
+export const MAX_ROWS = 2000;
 const MAX_EXPLAINED = 32;
 const MAX_NOTABLE_EVENTS = 1000,
   MAX_LISTED_EVENTS = 150;

@@ -1,6 +1,7 @@
 // All that is known of the world on show. The map and the panels draw from it, and act through it.
 import { call, worldPath } from "../net/api.js";
 import { Feed } from "../net/feed.js";
+import { forgetBatchStyles } from "../palette.js";
 import { History } from "./history.js";
 import { Past } from "./past.js";
 import { readDue, Readings } from "./readings.js";
@@ -44,6 +45,7 @@ export class Watch {
     this.choices = choices;
     this.showing = choices.showing;
     this.#onChange = onChange;
+    forgetBatchStyles();
     this.feed = new Feed(id, viewer, (world) => this.noteWorld(world), onChange);
     void this.#keepReading();
   }
