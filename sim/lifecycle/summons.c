@@ -2,8 +2,9 @@
 
 #include "proto/support/text.h"
 
-static void summon(const spawner *maker, const landing *where)
+static void summon(const summons *self, const landing *where)
 {
+    const spawner *maker = self->spawner;
     const command_table *commands = &maker->agents->commands;
     Pb__Spawn spawn = *commands_ability(commands, where->command)->spawn;
     mu_error error = {0};
@@ -11,7 +12,7 @@ static void summon(const spawner *maker, const landing *where)
     spawn.team = where->team;
     if (text_is_empty(spawn.player) && mu_alive(maker->agents->family, where->caster))
         spawn.player = (char *)binding_keys_name(&maker->agents->keys, where->caster, &PLAYER);
-    if (spawner_spawn_near(maker, &spawn, where->place, &error))
+    if (self->check(self->context, &spawn, &error) && spawner_spawn_near(maker, &spawn, where->place, &error))
         return;
     events_add(maker->events, &(event){.type = PB__EVENT__TYPE__SPAWN_FAILED,
                                        .team = where->team,
@@ -29,7 +30,7 @@ void summons_run(void *context)
     for (uint32_t index = 0; index < shots->landings.count; index++) {
         if (!memory_yield(self->spawner->agents->memory))
             break;
-        summon(self->spawner, &shots->landings.items[index]);
+        summon(self, &shots->landings.items[index]);
     }
     shots->landings.count = 0;
 }

@@ -8,6 +8,10 @@
 typedef struct summons {
     const spawner *spawner;
     projectiles *projectiles; /* whose `landings` say what to make, and where */
+
+    /* For what only the systems above this one know of a spawn. */
+    bool (*check)(void *context, const Pb__Spawn *spawn, mu_error *error);
+    void *context;
 } summons;
 
 /* The processor. */

@@ -94,12 +94,17 @@ static void create_combat(world *self)
                                                &self->combat->queue, &self->effects);
 }
 
+static bool check_summons(void *context, const Pb__Spawn *spawn, mu_error *error)
+{
+    return trees_check_spawn(((const world *)context)->trees, spawn, NULL, error);
+}
+
 static void create_behaviour(world *self)
 {
     self->orders = (orders){self->agents, self->squads, self->events, &TREE_RUN};
     self->spawner = (spawner){self->agents,      self->squads, self->events, &self->effects, self->projectiles->family,
                               self->loot->family};
-    self->summons = (summons){&self->spawner, self->projectiles};
+    self->summons = (summons){&self->spawner, self->projectiles, check_summons, self};
     self->updater = (updater){self->agents, self->squads, self->movement, self->combat, self->events};
     self->queries = (query_space){self->agents, self->movement, self->loot->family, self->squads};
     self->tactics =

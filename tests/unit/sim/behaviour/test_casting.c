@@ -239,6 +239,18 @@ TEST(a_spawn_that_cannot_be_made_says_why)
     CHECK_CONTAINS(test_events(battle, "SPAWN_FAILED")->events[0]->detail, "gone");
 }
 
+TEST(a_spawn_whose_state_tree_is_missing_makes_nobody_and_says_why)
+{
+    world *battle = mage_with("'spawn': {'template': 'dummy'}", "");
+
+    test_input(battle, "{'putTemplate': {'id': 'dummy', 'health': {}, 'stateTree': 'missing'}}");
+    test_order(battle, 1, "'command': 'spell'");
+    test_step(battle, 2);
+    REQUIRE(test_events(battle, "SPAWN_FAILED")->n_events == 1);
+    CHECK_CONTAINS(test_events(battle, "SPAWN_FAILED")->events[0]->detail, "has the stateTree \"missing\"");
+    CHECK_EQUAL(world_agent_count(battle), 1);
+}
+
 TEST(a_tick_makes_a_bounded_number_of_spawning_casts_and_loses_none)
 {
     world *battle = mage_with("'spawn': {'template': 'dummy'}", "");
