@@ -69,7 +69,7 @@ def test_it_needs_only_numpy_carries_its_libraries_and_names_a_missing_extra(tmp
 
 @pytest.mark.skipif("MUSTER_GIT_INSTALL" not in os.environ, reason="it compiles the engine; set MUSTER_GIT_INSTALL=1")
 def test_pip_installs_it_from_a_git_url(tmp_path):
-    clean = {"PATH": os.environ["PATH"]}
+    clean = {"PATH": os.environ["PATH"], "OPTIMISE": "-O0"}  # It compiles sooner, and gives the same hash.
     python("-m", "venv", "--system-site-packages", "venv", folder=tmp_path, env=clean)
     inside = {"program": tmp_path / "venv/bin/python", "folder": tmp_path, "env": clean}
     url = f"git+file://{ROOT}#subdirectory=clients/python"
