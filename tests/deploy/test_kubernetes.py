@@ -69,7 +69,7 @@ def test_a_strict_dry_run_accepts_the_manifests_and_their_parts_fit(kubectl: Kub
     assert service["selector"] == objects["PodDisruptionBudget/muster"]["spec"]["selector"]["matchLabels"] == labels
     assert {each["targetPort"] for each in service["ports"]} <= {each["name"] for each in container["ports"]}
     assert [each["containerPort"] for each in container["ports"]] == [
-        int(IMAGE_ENVIRONMENT[f"MUSTER_{name}"].split(":")[1]) for name in ("HTTP", "GRPC", "WS")
+        int(IMAGE_ENVIRONMENT[f"MUSTER_{name}"].split(":")[-1]) for name in ("HTTP", "GRPC", "WS")
     ]
     assert objects["HorizontalPodAutoscaler/muster"]["spec"]["scaleTargetRef"]["name"] == "muster"
     assert pod["securityContext"]["runAsUser"] == IMAGE_USER
