@@ -291,6 +291,15 @@ void memory_add_scratch_list(mu_memory *memory, void *list)
     notes->scratch_lists[notes->scratch_list_count++] = list;
 }
 
+void memory_remove_scratch_list(mu_memory *memory, const void *list)
+{
+    memory_notes *notes = memory->notes;
+
+    for (uint32_t index = 0; notes != NULL && index < notes->scratch_list_count; index++)
+        if (notes->scratch_lists[index] == list)
+            notes->scratch_lists[index] = notes->scratch_lists[--notes->scratch_list_count];
+}
+
 static bool release_list(mu_memory *memory, void *list)
 {
     mu_list shape;

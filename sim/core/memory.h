@@ -17,7 +17,7 @@ enum {
 enum {
     MEMORY_NOTED_BLOCKS = 192,
     MEMORY_NOTED_BYTES = 32 << 10,
-    MEMORY_SCRATCH_LISTS = 32
+    MEMORY_SCRATCH_LISTS = 48 /* two for each router, and one more */
 };
 
 /* Where a world's first small blocks are, for memory_prefetch, and its scratch lists. A zeroed one is empty. */
@@ -64,8 +64,9 @@ void *memory_aligned(mu_memory *memory, size_t count, size_t size);
 /* The same for the pointer at `owner`, keeping the first `kept_bytes`. If there are any, failure changes nothing. */
 bool memory_scratch(mu_memory *memory, void *owner, size_t count, size_t size, size_t kept_bytes);
 
-/* Says that a LIST, which lasts as long as the world, holds nothing of use between ticks. Releasing may empty it. */
+/* Says that a LIST holds nothing of use between ticks, so releasing may empty it. Remove it before it goes. */
 void memory_add_scratch_list(mu_memory *memory, void *list);
+void memory_remove_scratch_list(mu_memory *memory, const void *list);
 
 /* Frees all scratch of MEMORY_LARGE_BLOCK bytes or more, and says if there was any. Nothing may allocate meanwhile. */
 bool memory_release_scratch(mu_memory *memory);

@@ -12,6 +12,8 @@ enum {
     LONGEST_SPREAD = 64 /* cells along a wall */
 };
 
+_Static_assert(2 * (BREACHES_MAX_KINDS + 3) < MEMORY_SCRATCH_LISTS, "the routers of kinds, squads and navigation fit");
+
 /* ---- Maps ---- */
 
 static void close_map(breach_kind *kind)

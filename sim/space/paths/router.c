@@ -62,6 +62,8 @@ void router_destroy(router *self)
     if (!self)
         return;
     forget_all(self);
+    memory_remove_scratch_list(self->search.memory, &self->search.nodes);
+    memory_remove_scratch_list(self->search.memory, &self->search.queue);
     mesh_search_release(&self->search);
     mu_free(self->search.memory, self);
 }

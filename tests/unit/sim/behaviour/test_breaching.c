@@ -44,6 +44,25 @@ static uint32_t seconds_to_cross(world *battle, const char *command)
     return seconds;
 }
 
+/* Each kind has a router of its own, which goes with its last member. A server releases scratch after every turn. */
+TEST(kinds_of_breacher_come_and_go_in_a_world_whose_scratch_is_released)
+{
+    world *battle = walled(1e6, "", "");
+
+    for (uint32_t round = 0; round < 4; round++) {
+        for (uint32_t team = 2; team < 22; team++)
+            test_order_to(battle, test_spawn(battle, "zombie", team, 30, 3 * team), "move", 60, 3 * team);
+        test_step(battle, 10);
+        world_release_scratch(battle);
+        CHECK_EQUAL(world_agent_count(battle), WALLS + 20);
+        for (uint32_t team = 2; team < 22; team++)
+            test_input(battle, "{'despawn': {'agents': {'all': true, 'team': %u}}}", team);
+        test_step(battle, 2);
+        world_release_scratch(battle);
+        CHECK_EQUAL(world_agent_count(battle), WALLS);
+    }
+}
+
 TEST(a_breacher_breaks_one_wall_and_goes_on_whatever_its_order)
 {
     static const char *const COMMANDS[] = {"move", "attackMove", "hold"};
