@@ -188,11 +188,11 @@ static uint32_t rows_to_follow(const navigation *self, mu_chunk *chunk, uint16_t
     for (uint32_t row = 0; row < chunk->count; row++) {
         const bool idle = (goals[row].kind == GOAL_NONE) & (waypoints[row].kind == WAYPOINT_DIRECT) &
                           (routes[row].method == METHOD_NONE);
-        const bool goes_on = plain & !is_due_for_checks(self, chunk->ids[row]) &
-                             route_goes_straight_on(&routes[row], &goals[row], cell_size);
+        const bool due = is_due_for_checks(self, chunk->ids[row]);
+        const bool straight = route_goes_straight_on(&routes[row], &goals[row], cell_size);
 
         rows[count] = (uint16_t)row;
-        count += !(idle | goes_on);
+        count += !(idle | (plain & !due & straight));
     }
     return count;
 }

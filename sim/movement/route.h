@@ -66,8 +66,8 @@ static inline bool route_outlasts_move(const route *way, const goal *current, fl
 /* For one with no detour and no breach: whether route_follow would change nothing, short of its dearer checks. */
 static inline bool route_goes_straight_on(const route *way, const goal *current, float cell_size)
 {
-    const bool holds = ((way->goal.x == current->place.x) & (way->goal.y == current->place.y)) |
-                       (goal_moves(current) & route_outlasts_move(way, current, cell_size));
+    const bool moves = goal_moves(current), outlasts = route_outlasts_move(way, current, cell_size);
+    const bool holds = ((way->goal.x == current->place.x) & (way->goal.y == current->place.y)) | (moves & outlasts);
 
     return holds & (current->kind != GOAL_NONE) & (current->progress == GOAL_UNDER_WAY) &
            (way->method == METHOD_STRAIGHT) & (way->need == NEED_NOTHING) & !way->detoured & !way->standing;
