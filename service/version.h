@@ -2,6 +2,6 @@
 #ifndef SERVICE_VERSION_H
 #define SERVICE_VERSION_H
 
-#define MUSTER_VERSION "0.1.0"
+#define MUSTER_VERSION "0.2.0"
 
 #endif

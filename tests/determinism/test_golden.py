@@ -13,7 +13,7 @@ TICKS = 600
 # A released version's hash never changes. The newest one's changes with its rules, until they are released.
 GOLDEN = {
     HERE.parent / "promises/rules/1/everything.json": "d31d78fb63c65ec1",
-    HERE / "everything.json": "96b4de6ae32180fc",
+    HERE / "everything.json": "1593fccd12e74ccb",
 }
 BUILDS = {
     "gcc-O2": [BUILD / "checked/golden"],

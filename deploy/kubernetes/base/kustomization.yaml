@@ -10,4 +10,4 @@ resources:
   - autoscaler.yaml
 images:
   - name: muster
-    newTag: 0.1.0
+    newTag: 0.2.0

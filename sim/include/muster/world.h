@@ -23,7 +23,7 @@ typedef struct mu_bytes {
     size_t size;
 } mu_bytes;
 
-/* The library's release, such as "0.1.0". */
+/* The library's release, such as "0.2.0". */
 MU_API const char *mu_version(void);
 
 /* From the JSON of a Scenario. The fields that concern a service, such as `running`, have no effect. */
