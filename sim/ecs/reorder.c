@@ -1,4 +1,5 @@
 /* Changing the order of storage: by a key, to keep neighbours in space near in memory, or at random, for tests. */
+#include "sim/core/parallel.h"
 #include "sim/core/random.h"
 #include "sim/core/sort.h"
 #include "sim/ecs/internal.h"
@@ -10,29 +11,61 @@ static inline void scatter(char *to, const char *from, const uint64_t *order, ui
         memcpy(to + (size_t)row * size, from + (size_t)(uint32_t)order[row] * size, size);
 }
 
-/* The low half of each of `order` is the row that goes there. */
-static void permute_column(const ecs_group *group, const ecs_archetype_column *column, const uint64_t *order,
-                           char *scratch)
+enum {
+    BLOCKS_A_TASK = 16
+};
+
+/* One column of a group, on its way through `scratch`. The low half of each of `order` is the row that goes there. */
+typedef struct permutation {
+    const ecs_group *group;
+    const ecs_archetype_column *column;
+    const uint64_t *order;
+    char *scratch;
+} permutation;
+
+static void copy_out(void *context, uint32_t first, uint32_t end, uint32_t worker)
 {
-    for (uint32_t first = 0; first < group->count; first += MU_CHUNK_ROWS) {
-        const ecs_block *block = group->blocks.items[first / MU_CHUNK_ROWS];
+    const permutation *self = context;
 
-        memcpy(scratch + (size_t)first * column->size, block_cell(block, column, 0),
-               (size_t)block->count * column->size);
+    (void)worker;
+    for (size_t index = first; index < end; index++) {
+        const ecs_block *block = self->group->blocks.items[index];
+
+        memcpy(self->scratch + index * MU_CHUNK_ROWS * self->column->size, block_cell(block, self->column, 0),
+               (size_t)block->count * self->column->size);
     }
-    for (uint32_t first = 0; first < group->count; first += MU_CHUNK_ROWS) {
-        const ecs_block *block = group->blocks.items[first / MU_CHUNK_ROWS];
-        char *to = block_cell(block, column, 0);
+}
 
-        if (column->size == 4)
-            scatter(to, scratch, order + first, block->count, 4);
-        else if (column->size == 8)
-            scatter(to, scratch, order + first, block->count, 8);
-        else if (column->size == 1)
-            scatter(to, scratch, order + first, block->count, 1);
+static void copy_back(void *context, uint32_t first, uint32_t end, uint32_t worker)
+{
+    const permutation *self = context;
+    const uint32_t size = self->column->size;
+
+    (void)worker;
+    for (size_t index = first; index < end; index++) {
+        const ecs_block *block = self->group->blocks.items[index];
+        const uint64_t *order = self->order + index * MU_CHUNK_ROWS;
+        char *to = block_cell(block, self->column, 0);
+
+        if (size == 4)
+            scatter(to, self->scratch, order, block->count, 4);
+        else if (size == 8)
+            scatter(to, self->scratch, order, block->count, 8);
+        else if (size == 1)
+            scatter(to, self->scratch, order, block->count, 1);
         else
-            scatter(to, scratch, order + first, block->count, column->size);
+            scatter(to, self->scratch, order, block->count, size);
     }
+}
+
+static void permute_column(permutation *self, const ecs_archetype_column *column)
+{
+    const mu_host *host = self->group->archetype->family->ecs->host;
+    const uint32_t blocks = (self->group->count + MU_CHUNK_ROWS - 1) / MU_CHUNK_ROWS;
+
+    self->column = column;
+    parallel_ranges(host, blocks, BLOCKS_A_TASK, copy_out, self);
+    parallel_ranges(host, blocks, BLOCKS_A_TASK, copy_back, self);
 }
 
 static void permute(const ecs_group *group, const uint64_t *order)
@@ -45,13 +78,13 @@ static void permute(const ecs_group *group, const uint64_t *order)
     for (uint32_t index = 0; index < archetype->column_count; index++)
         widest = archetype->columns[index].size > widest ? archetype->columns[index].size : widest;
 
-    char *scratch = mu_reallocate(family->ecs->memory, NULL, group->count, widest);
-    if (!scratch)
+    permutation moving = {group, NULL, order, mu_reallocate(family->ecs->memory, NULL, group->count, widest)};
+    if (!moving.scratch)
         return;
-    permute_column(group, &IDS, order, scratch);
+    permute_column(&moving, &IDS);
     for (uint32_t index = 0; index < archetype->column_count; index++)
-        permute_column(group, &archetype->columns[index], order, scratch);
-    mu_free(family->ecs->memory, scratch);
+        permute_column(&moving, &archetype->columns[index]);
+    mu_free(family->ecs->memory, moving.scratch);
     for (uint32_t index = 0; index < group->blocks.count; index++) {
         const ecs_block *block = group->blocks.items[index];
 
