@@ -38,8 +38,7 @@ typedef struct route {
 
 extern const mu_element ROUTE;
 
-/* Sparse, a route_points. Most ways are straight, so an agent has it only while its route has corners, or soon after.
- */
+/* Sparse, a route_points. Most ways are straight: an agent has it only while its route has corners, and just after. */
 extern const mu_element CORNERS;
 
 static inline bool route_has_corners(const route *way)
@@ -52,8 +51,7 @@ static inline bool goal_moves(const goal *current)
     return (current->kind == GOAL_CHASE) | (current->kind == GOAL_MARCH);
 }
 
-/* For a straight way to a goal that moves. The further off a quarry is, the more it can stray before the way changes.
- */
+/* For a straight way to a goal that moves. The further off a quarry is, the more it can stray without mattering. */
 static inline bool route_outlasts_move(const route *way, const goal *current, float cell_size)
 {
     const float share = current->kind == GOAL_CHASE ? ROUTE_STRAY_SHARE : 0;
