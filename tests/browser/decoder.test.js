@@ -169,7 +169,8 @@ test("a lost frame harms nothing, and a lost key frame only those until the next
   const stream = muster.watchFrames({ world, view: { encoding: "COMPACT", precision: 0.3 } });
   let hasKey = false,
     compared = 0;
-  for (let round = 0; round < 80; round++, await disturb(muster, dice)) {
+  // How many frames come, and so which are lost, depends on timing. Lost key frames can void most of 80 rounds.
+  for (let round = 0; round < (compared > 20 ? 80 : 800); round++, await disturb(muster, dice)) {
     const truth = await muster.getFrame({ world });
     for (let message; !isOfMoment(truth, message);) {
       message = /** @type {Frame} */ ((await stream.next()).value);
