@@ -13,7 +13,6 @@ static inline bool is_pending(const stride *own)
 static void finish_chunk(mu_chunk *chunk)
 {
     const terrain *ground = chunk->context;
-    const vec2 low = ground->origin, high = ground->end;
     const bool walled = !terrain_is_open(ground) && !mu_chunk_has(chunk, &ALTITUDE);
     const bool walks = !mu_chunk_has(chunk, &DRIVEN) && !mu_chunk_has(chunk, &FLIGHT);
     vec2 *position = mu_chunk_write(chunk, &POSITION);
@@ -28,9 +27,8 @@ static void finish_chunk(mu_chunk *chunk)
             continue;
         if (walks) {
             const vec2 end = vec2_add(position[row], own->rest);
-            const bool inside = (end.x >= low.x) & (end.x <= high.x) & (end.y >= low.y) & (end.y <= high.y);
 
-            if (inside && !(walled && terrain_blocked(ground, end)))
+            if (terrain_contains(ground, end) && !(walled && terrain_blocked(ground, end)))
                 position[row] = end;
             velocity[row] = own->velocity;
             facing[row] = own->facing;

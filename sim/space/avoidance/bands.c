@@ -44,7 +44,7 @@ static uint32_t index_reach(const neighbours *grid, const size_class *size, floa
     return (most + SAMPLE_BODIES - 1) / SAMPLE_BODIES * SAMPLE_BODIES;
 }
 
-/* The one class whose bodies meet anybody, or NULL. */
+/* The class of all the bodies, or NULL if they are of several. */
 static const size_class *only_class(const neighbours *grid)
 {
     const size_class *found = NULL;
@@ -107,13 +107,8 @@ static void show_window(const column_window *window, crowd *bodies)
 /* Vectors read beyond the last body, and drop what they find there. It must only not be slow to compute with. */
 static void pad_window(const column_window *window, uint32_t end)
 {
-    for (size_t index = 0; index < PASSING_COLUMNS; index++) {
-        float *beyond = window->block + index * window->stride + (end - window->first);
-
-        /* In one piece, it would compile to a string instruction, which is slow to start. */
-        memset(beyond, 0, NEIGHBOURS_GROUP * sizeof *beyond);
-        memset(beyond + NEIGHBOURS_GROUP, 0, NEIGHBOURS_GROUP * sizeof *beyond);
-    }
+    for (size_t index = 0; index < PASSING_COLUMNS; index++)
+        neighbour_column_pad(window->block + index * window->stride + (end - window->first));
 }
 
 static void slide_window(column_window *window, uint32_t first, uint32_t end)

@@ -42,9 +42,7 @@ void neighbour_columns_within(float *block, uint32_t count, void *const *columns
     for (uint32_t column = 0; column < column_count; column++) {
         float *first = block + column * neighbour_column_stride(count);
 
-        /* In one piece, it would compile to a string instruction, which is slow to start. */
-        memset(first + count, 0, NEIGHBOURS_GROUP * sizeof *first);
-        memset(first + count + NEIGHBOURS_GROUP, 0, NEIGHBOURS_GROUP * sizeof *first);
+        neighbour_column_pad(first + count);
         memcpy(columns[column], (const void *)&first, sizeof first);
     }
 }

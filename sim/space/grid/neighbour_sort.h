@@ -74,6 +74,13 @@ bool neighbour_columns(mu_memory *memory, float **block, uint32_t count, void *c
 size_t neighbour_column_stride(uint32_t count);
 void neighbour_columns_within(float *block, uint32_t count, void *const *columns, uint32_t column_count);
 
+/* Writes those two vectors of zeros. In one piece, it would compile to a string instruction, which is slow to start. */
+static inline void neighbour_column_pad(float *end)
+{
+    memset(end, 0, NEIGHBOURS_GROUP * sizeof *end);
+    memset(end + NEIGHBOURS_GROUP, 0, NEIGHBOURS_GROUP * sizeof *end);
+}
+
 /* The key of a place among the bodies of a size class. */
 static inline uint32_t neighbour_key(const neighbours *grid, const size_class *size, vec2 place)
 {
